@@ -1,0 +1,1 @@
+"""From a log and its patterns to answers: anatomy, segments, trends, task sequences, user groups."""

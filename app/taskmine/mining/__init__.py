@@ -1,0 +1,22 @@
+"""From a log to ranked patterns."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from taskmine.mining.methods import METHODS
+from taskmine.mining.options import MiningOptions
+from taskmine.mining.result import Result
+from taskmine.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from taskmine.log import Log
+
+
+def mine(log: Log, *, progress: Progress = silent, **options: Any) -> Result:
+    """Find and rank a log's patterns. The options are the fields of `MiningOptions`."""
+    chosen = MiningOptions(**options)
+    module = import_module(f"taskmine.mining.{METHODS[chosen.method].module}")
+    result: Result = module.mine(log, chosen, progress)
+    return result

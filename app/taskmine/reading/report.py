@@ -1,0 +1,31 @@
+"""What reading hands back: the log, and an account of every row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from taskmine.log import Log
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """read = kept + duplicate + filtered + rejected"""
+
+    read: int
+    kept: int
+    duplicate: int = 0
+    filtered: int = 0
+    rejected: int = 0
+
+
+@dataclass(frozen=True)
+class Reading:
+    log: Log
+    rows: RowCounts
+    rejections: pl.DataFrame  # Columns: file, line, reason, text.
+    format: str
+    columns: dict[str, str]  # The column that served each role: operation, session, user, time.

@@ -1,0 +1,104 @@
+"""Cleaning: the drops, renames and session filter that turn an imported log into the one that is mined."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from taskmine.errors import InputError
+from taskmine.options import option
+
+if TYPE_CHECKING:
+    from taskmine.log import Log
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    drop: tuple[str, ...] = option((), "Leave out operations that match, such as 'View.*'.", metavar="GLOB")
+    rename: tuple[str, ...] = option(
+        (), "Rename operations, in order. OLD may be a pattern, such as '/item/*=/item'.", metavar="OLD=NEW"
+    )
+    where: tuple[str, ...] = option(
+        (), "Keep the sessions with this attribute. Repeat a name to allow more values.", metavar="NAME=VALUE"
+    )
+
+    def __post_init__(self) -> None:
+        for rule in self.rename:
+            split_rule(rule, "--rename", "OLD=NEW")
+        for rule in self.where:
+            split_rule(rule, "--where", "NAME=VALUE")
+
+    def apply(self, log: Log) -> Log:
+        """Filter, rename and drop. An operation goes if a drop matches any name that it has had."""
+        import numpy as np
+
+        if self.where:
+            log = self._filter(log)
+        if not (self.drop or self.rename):
+            return log
+        names = self.new_names(log.operations)
+        operations = sorted({name for name in names if name is not None})
+        code_of = {name: code for code, name in enumerate(operations)}
+        events = np.array([-1 if name is None else code_of[name] for name in names], np.int32)[log.events]
+        log = replace(log, operations=tuple(operations), events=events)
+        return log.select_events(events >= 0) if None in names else log
+
+    def new_names(self, operations: tuple[str, ...]) -> list[str | None]:
+        """What each operation is called after cleaning, or None if it is dropped."""
+        drops = [_matcher(glob) for glob in self.drop]
+        rules = [split_rule(rule, "--rename", "OLD=NEW") for rule in self.rename]
+        renames = [(_matcher(old), unescape(new)) for old, new in rules]
+
+        def new_name(name: str) -> str | None:
+            history = [name]
+            for old, new in renames:
+                if old.fullmatch(history[-1]):
+                    history.append(new)
+            return None if any(drop.fullmatch(past) for drop in drops for past in history) else history[-1]
+
+        return [new_name(name) for name in operations]
+
+    def _filter(self, log: Log) -> Log:
+        import polars as pl
+
+        allowed: dict[str, list[str]] = {}
+        for rule in self.where:
+            name, value = map(unescape, split_rule(rule, "--where", "NAME=VALUE"))
+            if name not in log.attributes.columns:
+                known = ", ".join(log.attributes.columns) or "none"
+                raise InputError(f"--where: the log has no attribute {name!r}. Its attributes: {known}.")
+            allowed.setdefault(name, []).append(value)
+        tests = [log.attributes[name].is_in(values).fill_null(False) for name, values in allowed.items()]
+        return log.select_sessions(pl.select(pl.all_horizontal(tests)).to_series().to_numpy())
+
+
+def escape(name: str) -> str:
+    """The pattern that matches this name alone."""
+    return re.sub(r"[\\*?=]", r"\\\g<0>", name)
+
+
+def unescape(text: str) -> str:
+    return re.sub(r"\\([\\*?=])", r"\1", text)
+
+
+def split_rule(rule: str, flag: str, shape: str) -> tuple[str, str]:
+    """Split at the last unescaped `=`, since old names such as `/item?id=7` often hold one."""
+    signs = [token.start() for token in re.finditer(r"\\[\\*?=]|=", rule) if token[0] == "="]
+    left, right = (rule[: signs[-1]].strip(), rule[signs[-1] + 1 :].strip()) if signs else ("", "")
+    if not (left and right):
+        raise InputError(f"{flag} takes {shape}, not {rule!r}.")
+    return left, right
+
+
+def _matcher(glob: str) -> re.Pattern[str]:
+    """Only `*` and `?` are special: brackets are common in operation names."""
+    pieces = [""]
+    for token in re.findall(r"\\[\\*?=]|.", glob, re.DOTALL):
+        if token == "*":
+            pieces.append("")
+        else:
+            pieces[-1] += "." if token == "?" else re.escape(token[-1])
+    # Atomic groups keep a pattern with many stars from backtracking exponentially.
+    middle = "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
+    return re.compile(pieces[0] + (f"{middle}.*{pieces[-1]}" if len(pieces) > 1 else ""), re.DOTALL)
