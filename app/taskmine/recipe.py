@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
 from taskmine.errors import InputError
@@ -24,6 +24,8 @@ class Recipe:
     )
 
     def __post_init__(self) -> None:
+        for name in (field.name for field in fields(self) if field.default == ()):
+            object.__setattr__(self, name, _as_texts(getattr(self, name), name))
         for rule in self.rename:
             split_rule(rule, "--rename", "OLD=NEW")
         for rule in self.where:
@@ -89,6 +91,14 @@ def split_rule(rule: str, flag: str, shape: str) -> tuple[str, str]:
     if not (left and right):
         raise InputError(f"{flag} takes {shape}, not {rule!r}.")
     return left, right
+
+
+def _as_texts(value: object, name: str) -> tuple[str, ...]:
+    """Callers may give one string, a list or nothing where a tuple is declared."""
+    values = () if value is None else value if isinstance(value, list | tuple) else (value,)
+    if not all(isinstance(item, str) for item in values):
+        raise InputError(f"--{name} takes text, not {value!r}.")
+    return tuple(values)
 
 
 def _matcher(glob: str) -> re.Pattern[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -23,9 +24,24 @@ class RowCounts:
 
 
 @dataclass(frozen=True)
+class Hint:
+    """Something in a log that deserves a look."""
+
+    kind: str
+    message: str
+    option: str  # The command-line option that acts on it, quoted for a shell.
+    drop: tuple[str, ...] = ()  # The recipe rules that would act on it, if any can.
+    rename: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Reading:
     log: Log
     rows: RowCounts
     rejections: pl.DataFrame  # Columns: file, line, reason, text.
     format: str
     columns: dict[str, str]  # The column that served each role: operation, session, user, time.
+
+    @cached_property
+    def hints(self) -> tuple[Hint, ...]:
+        return ()
