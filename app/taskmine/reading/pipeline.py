@@ -48,7 +48,7 @@ def read_source(source: Any, options: ReadingOptions, progress: Progress) -> Rea
         raise InputError(f"Name the operation column with --operation. Columns: {', '.join(frame.columns)}.")
     others = [name for name in frame.columns if name not in columns.values()]
     frame = frame.select(*others, **{role: pl.col(name).cast(pl.String) for role, name in columns.items()})
-    read = frame.height
+    read, frame = frame.height, frame.with_row_index("_row")
     if "time" in columns:
         frame = frame.with_columns(
             pl.col("time").str.to_datetime(time_unit="us", strict=False).dt.epoch("us")
@@ -56,7 +56,7 @@ def read_source(source: Any, options: ReadingOptions, progress: Progress) -> Rea
     frame = frame.drop_nulls([role for role in ("operation", "time") if role in columns])
     key = "session" if "session" in columns else "user"
     frame = frame.sort(
-        [pl.int_range(pl.len()).min().over(key), *{"time"} & set(columns)], maintain_order=True
+        [pl.col("_row").min().over(key), *{"time"} & set(columns)], maintain_order=True
     )
     new = pl.col(key).ne_missing(pl.col(key).shift())
     if key == "user" and "time" in columns:
