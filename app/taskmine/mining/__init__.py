@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from taskmine.errors import InputError
 from taskmine.mining.methods import METHODS
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 
 def mine(log: Log, *, progress: Progress = silent, **options: Any) -> Result:
     """Find and rank a log's patterns. The options are the fields of `MiningOptions`."""
+    known = [field.name for field in fields(MiningOptions)]
+    if unknown := sorted(options.keys() - known):
+        raise InputError(f"There is no mining option {unknown[0]!r}. The options are {', '.join(known)}.")
     chosen = MiningOptions(**options)
     module = import_module(f"taskmine.mining.{METHODS[chosen.method].module}")
     result: Result = module.mine(log, chosen, progress)
