@@ -1,0 +1,1 @@
+"""Blind rating studies: the paper's user study and its evaluation."""
