@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,14 +32,16 @@ class Evidence(Protocol):
     def score(self, size: int, histogram: NDArray[np.integer]) -> float: ...
 
 
-def supporting(log: Log, operations: Sequence[str], method: str = "cohesion") -> Support:
+def supporting(
+    log: Log, operations: Sequence[str], method: str = "cohesion", min_ratio: float | None = None
+) -> Support:
     """The sessions that hold the pattern, and its outliers in each. Empty if an operation is absent."""
     from taskmine.mining.index import index_of
 
     if not operations or any(name not in log.code_of for name in operations):
         return Support(np.empty(0, np.int32), np.empty(0, np.int32))
     members = np.array([log.code_of[name] for name in operations], np.int32)
-    return _evidence_of(method).supporting(index_of(log), members)
+    return _evidence_of(method, min_ratio).supporting(index_of(log), members)
 
 
 def windows(events: ArrayLike, members: ArrayLike, method: str = "cohesion") -> Windows:
@@ -57,6 +58,9 @@ def score(method: str, size: int, histogram: ArrayLike) -> float:
     return _evidence_of(method).score(size, np.asarray(histogram))
 
 
-def _evidence_of(method: str) -> Evidence:
-    module = "membership" if method in ("tasks", "cohesion") else METHODS[method].module
-    return cast(Evidence, import_module(f"taskmine.mining.{module}"))
+def _evidence_of(method: str, min_ratio: float | None = None) -> Evidence:
+    from taskmine.mining import membership, stretches
+
+    if method in ("tasks", "cohesion"):
+        return membership
+    return stretches.Stretches(METHODS[method], min_ratio)

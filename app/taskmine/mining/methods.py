@@ -1,6 +1,7 @@
 """The table of methods. The command line, the API and the forms take their choices from it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,12 @@ class Window:
 FEWEST_OUTLIERS = Window(
     "outlier", "Outliers", "The longest stretch that holds the pattern with the fewest other events."
 )
-SHORTEST = Window("event", "Window length", "The shortest stretch that holds the pattern.")
-UNBROKEN = Window("event", "Window length", "The operations one straight after another.")
+SHORTEST = Window(
+    "extra event",
+    "Extra events",
+    "The shortest stretch that holds the pattern. Other events and repeats both count as extra.",
+)
+UNBROKEN = Window("extra event", "Extra events", "The operations one straight after another.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +33,7 @@ class Method:
     score_meaning: str
     ordered: bool = False
     window: Window = FEWEST_OUTLIERS
-    takes_min_ratio: bool = False
+    scored_by: Literal["cohesion", "ratio", "support"] = "cohesion"  # Only a ratio heeds --min-ratio.
     # Defaults for the options of the same names. The task list sets its own.
     min_size: int = 3
     max_size: int = 10
@@ -49,7 +54,7 @@ METHODS = {
         title="Cohesion",
         summary="Frequent sets of operations, ranked by how little else comes between them.",
         score_name="Cohesion",
-        score_meaning="The number of operations, less the median number of other events that come between them.",
+        score_meaning="The number of operations, less the median number of other events between them.",
         min_score=2,
     ),
     "ordered-cohesion": Method(
@@ -57,18 +62,18 @@ METHODS = {
         title="Ordered cohesion",
         summary="Operations in a fixed order, ranked by how little else comes between them.",
         score_name="Cohesion",
-        score_meaning="The number of steps, less the median number of other events that come between them.",
+        score_meaning="The number of steps, less the median number of other events between them.",
         ordered=True,
         min_score=2,
     ),
     "cohesive-itemsets": Method(
         module="cohesive_itemsets",
         title="Cohesive itemsets",
-        summary="Frequent sets of operations, ranked by how short a stretch holds them. The paper's baseline.",
+        summary="Frequent sets of operations, ranked by how short a stretch holds them.",
         score_name="Ratio",
-        score_meaning="The number of operations, divided by the mean length of the shortest stretch that holds them.",
+        score_meaning="The number of operations over the mean length of the shortest stretch that holds them.",
         window=SHORTEST,
-        takes_min_ratio=True,
+        scored_by="ratio",
     ),
     "itemsets": Method(
         module="itemsets",
@@ -77,6 +82,7 @@ METHODS = {
         score_name="Support",
         score_meaning="The number of sessions that hold every operation, anywhere.",
         window=SHORTEST,
+        scored_by="support",
     ),
     "sequences": Method(
         module="sequences",
@@ -86,16 +92,18 @@ METHODS = {
         score_meaning="The number of sessions that hold the operations in this order, with anything between.",
         ordered=True,
         window=SHORTEST,
+        scored_by="support",
     ),
     "episodes": Method(
         module="episodes",
         title="Episodes",
         summary="Operations in a fixed order, ranked by how short a stretch holds them.",
         score_name="Ratio",
-        score_meaning="The number of steps, divided by the mean length of the shortest stretch that holds them.",
+        score_meaning="The number of steps over the mean length of the shortest stretch that holds them.",
         ordered=True,
         window=SHORTEST,
-        takes_min_ratio=True,
+        scored_by="ratio",
+        max_size=5,  # Each further step costs about five times as much, as every order counts apart.
     ),
     "ngrams": Method(
         module="ngrams",
@@ -105,6 +113,7 @@ METHODS = {
         score_meaning="The number of sessions that hold exactly this run of operations.",
         ordered=True,
         window=UNBROKEN,
+        scored_by="support",
         min_size=2,
     ),
 }

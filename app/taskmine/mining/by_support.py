@@ -1,0 +1,68 @@
+"""The search for methods whose score is the support. No pattern has more of it than its prefix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from taskmine.mining import growth
+from taskmine.mining.growth import Frontier, Step, Stream
+from taskmine.mining.search import Search
+from taskmine.mining.spans import ABSENT
+
+KEPT_WINDOWS = 10_000_000  # Up to this many, a finished size is kept to grow the next one from.
+
+
+def fill(search: Search, stream: Stream, *, unbroken: bool = False) -> None:
+    """Rank the stream's subsequences or, if `unbroken`, its runs of neighbouring events."""
+    searcher = _Searcher(search, stream, unbroken)
+    seeds = searcher.hopeful(growth.single_operations(stream, first_only=not unbroken)).batches(stream)
+    for size in search.sizes():
+        searcher.finished, searcher.finished_windows, searcher.size = [], 0, size
+        if not any(search.spread(searcher.explore, seeds)):
+            return
+        if searcher.finished_windows <= KEPT_WINDOWS:
+            seeds = [
+                batch for found in searcher.finished for batch in searcher.hopeful(found).batches(stream)
+            ]
+            seeds.sort(key=lambda batch: -batch.supports[0])
+
+
+@dataclass
+class _Searcher:
+    search: Search
+    stream: Stream
+    unbroken: bool
+
+    def __post_init__(self) -> None:
+        self.size = self.finished_windows = 0
+        self.finished: list[Frontier] = []
+
+    def explore(self, seed: Frontier) -> bool:
+        """Offer the seed's patterns of the present size, and say whether there were any."""
+        found_any = False
+        for found in growth.descend(self.stream, seed, self.size, self._longer, self.search.budget):
+            found_any = True
+            growth.offer(self.search, found.members, found.supports, found.supports)
+            self.finished_windows += len(found.windows)
+            if self.finished_windows <= KEPT_WINDOWS:
+                self.finished.append(found)
+        return found_any
+
+    def hopeful(self, frontier: Frontier) -> Frontier:
+        """The patterns that could be listed, or could grow into one that is."""
+        least, last = self._least_support(), getattr(self.search.board, "cutoff_members", None)
+        keep = frontier.supports >= least
+        if last is not None:
+            # The list is full, so a pattern that only ties must not come after the last one by name.
+            shared = min(frontier.size, len(last))
+            differences = frontier.members[:, :shared] - last[:shared]
+            first_difference = differences[np.arange(len(differences)), (differences != 0).argmax(axis=1)]
+            keep &= (frontier.supports > least) | (first_difference <= 0)
+        return frontier.take(keep)
+
+    def _least_support(self) -> int:
+        return int(np.ceil(max(self.search.threshold, self.search.board.cutoff)))
+
+    def _longer(self, batch: Frontier) -> Frontier:
+        step = Step(self._least_support(), batch.size if self.unbroken else ABSENT, repeats=self.unbroken)
+        return self.hopeful(growth.grow(self.stream, self.hopeful(batch), step))

@@ -1,0 +1,225 @@
+"""Growing ordered patterns a step at a time, many at once. Five of the methods search this way.
+
+A pattern carries its minimal windows: the stretches that hold it and have no shorter one inside. Those of
+a longer pattern are those of its prefix, each run on to the next event of the added operation.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taskmine.log import offsets_of
+from taskmine.mining.budget import Budget
+from taskmine.mining.compiled import Ints, Longs, kernel, subroutine
+from taskmine.mining.index import LogIndex
+
+SESSION, START, STOP = range(3)  # A window's columns. It is the slice events[START:STOP].
+BATCH = 2**19  # The room for new windows in one call: enough to hide the call, little enough to stay small.
+
+
+class Stream(NamedTuple):
+    """The events to search. A window costs the time on the clock from its first event to its last."""
+
+    events: Ints
+    offsets: Longs
+    clock: Ints
+    operations: int
+    variety: int  # No session has more distinct operations.
+
+    @classmethod
+    def of(cls, events: Ints, offsets: Longs, operations: int, clock: Ints | None = None) -> "Stream":
+        """By default the clock ticks at each event, so a window costs one less than its length."""
+        events, offsets = events.view(), offsets.view()
+        events.flags.writeable = offsets.flags.writeable = False  # As in the index, to compile only once.
+        clock = np.arange(len(events), dtype=np.int32) if clock is None else clock
+        return cls(events, offsets, clock, operations, int(min(operations, np.diff(offsets).max())))
+
+    @classmethod
+    def of_log(cls, index: LogIndex) -> "Stream":
+        return cls.of(index.events, index.offsets, len(index.supports))
+
+
+class Frontier(NamedTuple):
+    """Patterns of one size. Pattern p has `windows[firsts[p]:ends[p]]`, in the order of the log."""
+
+    members: Ints  # A row per pattern.
+    supports: Longs  # Sessions with a window.
+    costs: Longs  # The cost of each such session's cheapest window, summed.
+    firsts: Longs
+    ends: Longs
+    windows: Ints
+
+    @property
+    def size(self) -> int:
+        return int(self.members.shape[1])
+
+    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_] | slice) -> "Frontier":
+        members, supports, costs, firsts, ends, windows = self
+        return Frontier(members[rows], supports[rows], costs[rows], firsts[rows], ends[rows], windows)
+
+    def room(self, stream: Stream) -> Longs:
+        """Per pattern, the most windows that its longer patterns can have between them."""
+        return np.minimum((self.ends - self.firsts) * stream.variety, len(stream.events))
+
+    def batches(self, stream: Stream) -> list["Frontier"]:
+        """The best supported first, since they tend to raise the cut-off."""
+        ranked = self.take(np.argsort(-self.supports, kind="stable"))
+        batch_of = offsets_of(ranked.room(stream))[:-1] // BATCH
+        starts = np.flatnonzero(np.diff(batch_of, prepend=-1)).tolist()
+        return [ranked.take(slice(*ends)) for ends in zip(starts, [*starts[1:], None], strict=False)]
+
+
+class Step(NamedTuple):
+    """Which longer patterns to keep."""
+
+    least_support: int
+    most_cost: int  # Dearer windows are dropped, and do not count as support.
+    repeats: bool = False  # Whether a pattern may name an operation again.
+
+
+class Tally(NamedTuple):
+    """Working space for one pattern: what follows its windows."""
+
+    followers: Longs  # The operations seen. The next six are per operation.
+    supports: Longs
+    costs: Longs
+    cheapest: Longs  # In the present session.
+    windows: Longs
+    last_window: Longs  # Counted from 1.
+    next_window: Longs  # Where the longer pattern's next window goes, or -1 if it is not kept.
+    sightings: Ints  # A row for each: the window, and the position of the event.
+
+
+def single_operations(stream: Stream, *, first_only: bool = False) -> Frontier:
+    """Every operation as a pattern, in order of code. Where only support matters, a window a session will do."""
+    # numpy sorts narrow integers in linear time.
+    positions = np.argsort(stream.events.astype(np.min_scalar_type(stream.operations)), kind="stable")
+    sessions = np.repeat(np.arange(len(stream.offsets) - 1, dtype=np.int32), np.diff(stream.offsets))[
+        positions
+    ]
+    operations = stream.events[positions]
+    is_first = np.ones(len(positions), np.bool_)
+    is_first[1:] = (sessions[1:] != sessions[:-1]) | (operations[1:] != operations[:-1])
+    supports = np.bincount(operations[is_first], minlength=stream.operations)
+    if first_only:
+        positions, sessions, operations = positions[is_first], sessions[is_first], operations[is_first]
+    windows = np.empty((len(positions), 3), np.int32)
+    windows[:, SESSION], windows[:, START], windows[:, STOP] = sessions, positions, positions + 1
+    ends = np.searchsorted(operations, np.arange(stream.operations + 1, dtype=np.int32))
+    members = np.arange(stream.operations, dtype=np.int32)[:, None]
+    return Frontier(members, supports, np.zeros_like(supports), ends[:-1], ends[1:], windows)
+
+
+def descend(
+    stream: Stream, frontier: Frontier, size: int, longer: Callable[[Frontier], Frontier], budget: Budget
+) -> Iterator[Frontier]:
+    """Grow to the size depth first, so that memory stays small."""
+    waiting = [frontier]
+    while waiting:
+        budget.check()
+        batch = waiting.pop()
+        if batch.size < size:
+            batch = longer(batch)
+        if batch.size < size:
+            waiting += reversed(batch.batches(stream))
+        elif len(batch.members):
+            yield batch
+
+
+def offer(search, members, scores, supports):
+    search.board.add(members, scores, supports)
+
+
+def grow(stream: Stream, frontier: Frontier, step: Step) -> Frontier:
+    """The patterns that are one step longer."""
+    room = int(frontier.room(stream).sum())
+    most_children = min(room // step.least_support, len(frontier.members) * stream.operations)
+    parents, supports, costs, firsts, ends = np.empty((5, most_children), np.int64)
+    added, windows = np.empty((most_children, 1), np.int32), np.empty((room, 3), np.int32)
+    tally = Tally(*np.zeros((7, stream.operations + 1), np.int64), np.empty((room, 2), np.int32))
+    count = _grow(
+        stream, frontier, step, tally, Frontier(added, supports, costs, firsts, ends, windows), parents
+    )
+    members = np.concatenate([frontier.members[parents[:count]], added[:count]], axis=1)
+    filled = windows[: ends[count - 1] if count else 0]
+    # Copies, so that the spare room is let go.
+    return Frontier(
+        members, *(column[:count].copy() for column in (supports, costs, firsts, ends)), filled.copy()
+    )
+
+
+@kernel
+def _grow(
+    stream: Stream, frontier: Frontier, step: Step, tally: Tally, children: Frontier, parents: Longs
+) -> int:
+    count = filled = 0
+    for parent in range(len(frontier.members)):
+        sightings, followers = _look_ahead(stream, frontier, parent, step.most_cost, tally)
+        for place in range(0 if step.repeats else frontier.members.shape[1]):
+            tally.supports[frontier.members[parent, place]] = 0
+
+        for operation in tally.followers[:followers]:
+            tally.next_window[operation] = -1
+            if tally.supports[operation] >= step.least_support:
+                parents[count], children.members[count, 0] = parent, operation
+                children.supports[count], children.costs[count] = (
+                    tally.supports[operation],
+                    tally.costs[operation],
+                )
+                tally.next_window[operation] = children.firsts[count] = filled
+                filled += tally.windows[operation]
+                children.ends[count] = filled
+                count += 1
+            tally.supports[operation] = tally.costs[operation] = tally.windows[operation] = 0
+            tally.last_window[operation] = 0
+
+        for sighting in range(sightings):
+            window, position = tally.sightings[sighting, 0], tally.sightings[sighting, 1]
+            operation = stream.events[position]
+            place = tally.next_window[operation]
+            if place >= 0:
+                children.windows[place, SESSION] = frontier.windows[window, SESSION]
+                children.windows[place, START] = frontier.windows[window, START]
+                children.windows[place, STOP] = position + 1
+                tally.next_window[operation] += 1
+    return count
+
+
+@subroutine
+def _look_ahead(
+    stream: Stream, frontier: Frontier, parent: int, most_cost: int, tally: Tally
+) -> tuple[int, int]:
+    """Note the first event of each operation after each window. Gives how many, and of how many operations."""
+    windows, end = frontier.windows, frontier.ends[parent]
+    sightings = followers = session_began = 0
+    for window in range(frontier.firsts[parent], end):
+        session, began = windows[window, SESSION], stream.clock[windows[window, START]]
+        if not session_began or session != windows[window - 1, SESSION]:
+            session_began = window + 1
+        limit = stream.offsets[session + 1]
+        if window + 1 < end:  # Past the next window's end, that window gives the shorter stretch.
+            limit = min(limit, windows[window + 1, STOP])
+
+        for position in range(windows[window, STOP], limit):
+            operation, cost = stream.events[position], stream.clock[position] - began
+            if cost > most_cost:
+                break
+            last_window = tally.last_window[operation]
+            if last_window == window + 1:
+                continue
+            tally.followers[followers] = operation
+            followers += last_window == 0
+            if last_window < session_began:
+                tally.supports[operation] += 1
+                tally.costs[operation] += cost
+                tally.cheapest[operation] = cost
+            elif cost < tally.cheapest[operation]:
+                tally.costs[operation] -= tally.cheapest[operation] - cost
+                tally.cheapest[operation] = cost
+            tally.last_window[operation] = window + 1
+            tally.windows[operation] += 1
+            tally.sightings[sightings, 0], tally.sightings[sightings, 1] = window, position
+            sightings += 1
+    return sightings, followers

@@ -1,0 +1,13 @@
+"""Sequential patterns, by support: operations in order, each named once, with anything between."""
+
+from taskmine.log import Log
+from taskmine.mining import by_support
+from taskmine.mining.growth import Stream
+from taskmine.mining.options import MiningOptions
+from taskmine.mining.result import Result
+from taskmine.mining.search import ranked
+from taskmine.progress import Progress
+
+
+def mine(log: Log, options: MiningOptions, progress: Progress) -> Result:
+    return ranked(log, options, progress, lambda search: by_support.fill(search, Stream.of_log(search.index)))
