@@ -1,18 +1,14 @@
-import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.needs import require
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-
-def require(found, reason):
-    """Skip for a newcomer who lacks something; fail in CI, which must have everything."""
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    return found
+pytest_plugins = ["tests.fixtures.app", "tests.fixtures.browser"]
 
 
 @pytest.fixture(scope="session")

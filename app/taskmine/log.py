@@ -56,7 +56,9 @@ class Log:
         return map(self.session, range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<Log: {len(self):,} sessions, {len(self.events):,} events, {len(self.operations):,} operations>"
+        return (
+            f"<Log: {len(self):,} sessions, {len(self.events):,} events, {len(self.operations):,} operations>"
+        )
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:

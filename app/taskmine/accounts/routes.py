@@ -1,0 +1,3 @@
+from taskmine.accounts import signin
+
+ROUTERS = [signin.open_pages, signin.pages]

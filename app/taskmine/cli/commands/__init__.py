@@ -1,0 +1,1 @@
+"""A module for each group of commands. Importing one registers them."""

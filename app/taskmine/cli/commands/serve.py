@@ -1,0 +1,103 @@
+"""`taskmine serve`, `demo` and `login`"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from taskmine.cli.app import command
+from taskmine.cli.terminal import say
+from taskmine.mining import MiningOptions
+from taskmine.reading import ReadingOptions
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="The port. Unset: 8000, or any that is free.")
+]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
+
+
+@command
+def demo(host: Host = "127.0.0.1", port: Port = None, no_browser: NoBrowser = False) -> None:
+    """Open the app on a synthetic photo-editor log, with a study to rate."""
+
+    def prepare(db: "Session") -> str:
+        from taskmine.server.demo import set_up_demo
+
+        return set_up_demo(db)
+
+    _start(host, port, no_browser, prepare)
+
+
+@command
+def serve(
+    logs: Annotated[
+        list[Path] | None, typer.Argument(metavar="[LOG]...", help="Logs to import and mine.")
+    ] = None,
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    *,
+    reading: ReadingOptions,
+    mining: MiningOptions,
+) -> None:
+    """Run the web app. Logs given are imported and mined once per content and options."""
+
+    def prepare(db: "Session") -> str:
+        from taskmine.server.intake import take_in
+
+        return take_in(db, logs, reading, mining) if logs else "/datasets"
+
+    _start(host, port, no_browser, prepare)
+
+
+@command
+def login() -> None:
+    """Print a fresh sign-in link for the owner. It works once, within an hour."""
+    from taskmine.accounts.service import owner, sign_in_path
+    from taskmine.cli.database import open_database
+    from taskmine.settings import load_settings
+    from taskmine.store.database import open_session
+
+    settings = load_settings()
+    with open_session(open_database(settings)) as db:
+        path = sign_in_path(db, owner(db), "login")
+        db.commit()
+    last_served = settings.home / "address"
+    address = settings.public_url or (
+        last_served.read_text() if last_served.exists() else "http://127.0.0.1:8000"
+    )
+    print(str(address).rstrip("/") + path)
+
+
+def _start(host: str, port: int | None, no_browser: bool, prepare: Callable[["Session"], str]) -> None:
+    import webbrowser
+    from threading import Thread
+
+    from taskmine.accounts.service import owner, sign_in_path
+    from taskmine.cli.database import open_database
+    from taskmine.server import serve as server
+    from taskmine.settings import load_settings
+    from taskmine.store.database import open_session
+
+    settings = load_settings()
+    listener = server.listen(host, port)
+    address = server.address_of(listener, settings)
+    engine = open_database(settings)
+    (settings.home / "address").write_text(address)
+    with server.background_worker(engine, settings):
+        with open_session(engine) as db:
+            page = prepare(db)
+            link = f"{address}{sign_in_path(db, owner(db), 'login')}?then={page}"
+            db.commit()
+        say(f"Taskmine is at {address}, and keeps its data in {settings.home}. Ctrl-C stops it.")
+        # Output that is not a terminal ends up in a log, where a secret does not belong.
+        say(f"Sign in: {link}" if sys.stderr.isatty() else "To sign in, run: taskmine login")
+        if not no_browser:
+            Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+        server.serve(engine, settings, listener, host)

@@ -1,0 +1,51 @@
+"""REST for datasets."""
+
+from taskmine.datasets import service
+from taskmine.datasets.schemas import LISTED_EVENTS, DatasetDetail, DatasetReply, OperationReply, SessionReply
+from taskmine.datasets.sessions import Filtered, list_sessions
+from taskmine.store.database import fetch
+from taskmine.store.logs import contents, load_sessions
+from taskmine.store.tables.datasets import Dataset
+from taskmine.web.paging import Paged, PagedEvents, Paging
+from taskmine.web.routing import Db, api_router
+from taskmine.web.schemas import Page
+
+router = api_router("datasets")
+
+
+@router.get("/datasets", response_model=Page[DatasetReply])
+def list_datasets(db: Db, paging: Paged) -> object:
+    return service.list_datasets(db, paging)
+
+
+@router.get("/datasets/{dataset_id}", response_model=DatasetDetail)
+def get_dataset(db: Db, dataset_id: int) -> object:
+    return fetch(db, Dataset, dataset_id)
+
+
+@router.delete("/datasets/{dataset_id}", status_code=204)
+def delete_dataset(db: Db, dataset_id: int) -> None:
+    """Delete a dataset with its runs, names, ratings and studies."""
+    service.delete_dataset(db, fetch(db, Dataset, dataset_id))
+
+
+@router.get("/datasets/{dataset_id}/operations", response_model=Page[OperationReply])
+def list_operations(db: Db, dataset_id: int, paging: Paged, search: str = "") -> object:
+    return service.list_operations(fetch(db, Dataset, dataset_id).log, search, paging)
+
+
+@router.get("/datasets/{dataset_id}/sessions", response_model=Page[SessionReply])
+def list_dataset_sessions(db: Db, dataset_id: int, wanted: Filtered, paging: Paged) -> object:
+    """Sessions, each with its first 200 events."""
+    log = fetch(db, Dataset, dataset_id).log
+    found = list_sessions(db, log, wanted, paging)
+    opening = Paging(0, LISTED_EVENTS)
+    return paging.holding(
+        [SessionReply.of(each, contents(log).operations, opening) for each in found.items], found.total
+    )
+
+
+@router.get("/datasets/{dataset_id}/sessions/{index}")
+def get_dataset_session(db: Db, dataset_id: int, index: int, paging: PagedEvents) -> SessionReply:
+    log = fetch(db, Dataset, dataset_id).log
+    return SessionReply.of(load_sessions(db, log, [index])[0], contents(log).operations, paging)

@@ -1,0 +1,1 @@
+"""Runs: mining a dataset, and browsing, curating and rating what was found."""

@@ -1,0 +1,90 @@
+"""What a pattern's page needs from the whole log. It is worked out once, so that the page loads a few sessions."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sqlalchemy.orm import Session
+
+from taskmine.analysis.anatomy import anatomy, events_within, marks
+from taskmine.analysis.overview import histogram
+from taskmine.analysis.sampling import View
+from taskmine.mining.evidence import Support, supporting
+from taskmine.runs.entries import Entry
+from taskmine.runs.occurrences import load_occurrences
+from taskmine.store.database import upsert
+from taskmine.store.logs import load_log
+from taskmine.store.packing import pack
+from taskmine.store.tables.runs import Digest
+
+# The sample holds this many sessions of every view that the page links to.
+SAMPLED_SESSIONS = 200
+EXACT_BINS = 8
+
+
+def digest_for(db: Session, entry: Entry) -> Digest:
+    key = {"pattern_id": entry.id, "merged": entry.merged_positions}
+    if (digest := db.get(Digest, key)) is None:
+        upsert(db, Digest, key, work_out(db, entry))
+        db.commit()
+        digest = db.get_one(Digest, key)
+    return digest
+
+
+def work_out(db: Session, entry: Entry) -> dict[str, Any]:
+    support = whole_support(db, entry)
+    bins = histogram(support.outliers, exact_below=EXACT_BINS)
+    sample = pl.DataFrame({"session": support.sessions, "outliers": support.outliers})
+    if len(sample) > 10 * SAMPLED_SESSIONS:
+        views = [
+            View("random"),
+            View("best"),
+            View("worst"),
+            *(View("random", each.low, each.high) for each in bins),
+        ]
+        sample = sample[
+            np.unique(np.concatenate([v.first(support, SAMPLED_SESSIONS, seed_of(entry)) for v in views]))
+        ]
+    figures = {
+        "sessions": len(support.sessions),
+        "median": float(np.median(support.outliers)) if bins else None,
+        "mean": float(np.mean(support.outliers)) if bins else None,
+        "bins": [asdict(each) for each in bins],
+    }
+    if not (entry.is_task and bins):
+        return {"figures": figures, "sample": pack(sample), "anatomy": None}
+    ranking = entry.pattern.ranking
+    log, occurrences = load_log(db, ranking.log), load_occurrences(db, ranking)
+    figures["users"] = (
+        None if log.users is None else log.users.gather(support.sessions).drop_nulls().n_unique()
+    )
+    steps = sorted({name for task in (entry.pattern, *entry.merged) for name in task.operations})
+    expected = {*entry.members, *ranking.details["background"]}
+    found = anatomy(log, occurrences, _own(occurrences.task, entry), steps, expected)
+    return {"figures": figures, "sample": pack(sample), "anatomy": asdict(found)}
+
+
+def whole_support(db: Session, entry: Entry) -> Support:
+    """For a task: the sessions with an occurrence, and the outliers of the cleanest one in each."""
+    ranking = entry.pattern.ranking
+    log = load_log(db, ranking.log)
+    if not entry.is_task:
+        return supporting(log, entry.pattern.operations, ranking.method, ranking.options["min_ratio"])
+    occurrences = load_occurrences(db, ranking)
+    own = _own(occurrences.task, entry)
+    owner, codes = events_within(log, occurrences.start[own], occurrences.stop[own])
+    is_outlier = ~marks(log, {*entry.members, *ranking.details["background"]})
+    outliers = np.bincount(owner[is_outlier[codes]], minlength=len(own))
+    sessions = np.searchsorted(log.offsets, occurrences.start[own], side="right") - 1
+    firsts = np.flatnonzero(np.diff(sessions, prepend=-1))
+    return Support(sessions[firsts].astype(np.int32), np.minimum.reduceat(outliers, firsts).astype(np.int32))
+
+
+def seed_of(entry: Entry) -> int:
+    return int(entry.pattern.key[:8], 16)
+
+
+def _own(tasks: NDArray[np.int32], entry: Entry) -> NDArray[np.intp]:
+    return np.flatnonzero(np.logical_or.reduce([tasks == position for position in entry.positions]))

@@ -1,0 +1,139 @@
+"""A stored pattern together with what people have said of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from taskmine.errors import NotFoundError
+from taskmine.store.database import fetch
+from taskmine.store.tables.runs import Choice, Ranking, Rating, StoredPattern
+
+LABELLED_OPERATIONS = 3
+
+
+@dataclass(frozen=True)
+class RatingSummary:
+    mean: float | None = None
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Entry:
+    pattern: StoredPattern
+    name: str = ""
+    rating: RatingSummary = field(default_factory=RatingSummary)
+    dismissed: bool = False
+    merged: Sequence[StoredPattern] = ()  # The tasks that were merged into this one.
+    merged_into: StoredPattern | None = None
+
+    @property
+    def id(self) -> int:
+        return self.pattern.id
+
+    @property
+    def is_task(self) -> bool:
+        """Whether it has occurrences. A set typed into the task list has only the paper's windows."""
+        return self.pattern.ranking.method == "tasks" and self.pattern.position is not None
+
+    @property
+    def label(self) -> str:
+        operations = self.pattern.operations
+        more = f" +{len(operations) - LABELLED_OPERATIONS}" * (len(operations) > LABELLED_OPERATIONS)
+        return self.name or ", ".join(operations[:LABELLED_OPERATIONS]) + more
+
+    @property
+    def positions(self) -> list[int]:
+        return [each.position for each in (self.pattern, *self.merged) if each.position is not None]
+
+    @property
+    def merged_positions(self) -> str:
+        return "+".join(str(each.position) for each in self.merged)
+
+    @property
+    def members(self) -> set[str]:
+        """Every operation that counts as one of its steps."""
+        forms = [self.pattern, *self.merged]
+        steps = [each.operations + each.details.get("optional", []) for each in forms]
+        steps += [variant["operations"] for each in forms for variant in each.details.get("variants", [])]
+        return set().union(*steps)
+
+
+class Curation:
+    """A dataset's choices, as they bear on one ranking. Only the task list is merged and dismissed from."""
+
+    def __init__(self, db: Session, ranking: Ranking) -> None:
+        choices = select(Choice).where(Choice.dataset_id == ranking.run.dataset_id)
+        self.choices = {choice.key: choice for choice in db.scalars(choices)}
+        self.target_of: dict[str, StoredPattern] = {}
+        self.merged_into: dict[str, list[StoredPattern]] = {}
+        self.dismissed: dict[str, StoredPattern] = {}
+        if ranking.method != "tasks":
+            return
+        keys = {
+            key for each in self.choices.values() if each.merged_into for key in (each.key, each.merged_into)
+        }
+        keys |= {each.key for each in self.choices.values() if each.dismissed}
+        query = select(StoredPattern).where(
+            StoredPattern.ranking_id == ranking.id, StoredPattern.key.in_(keys)
+        )
+        listed = db.scalars(query.where(StoredPattern.position.is_not(None)).order_by(StoredPattern.position))
+        tasks = {task.key: task for task in listed}
+        for key, task in tasks.items():
+            if targets := [tasks[each] for each in self.chain(key)[1:] if each in tasks]:
+                self.target_of[key] = targets[-1]
+                self.merged_into.setdefault(targets[-1].key, []).append(task)
+            elif key in self.choices and self.choices[key].dismissed:
+                self.dismissed[key] = task
+
+    def chain(self, key: str) -> list[str]:
+        """This key, the one it was merged into, and so on."""
+        keys = [key]
+        while (
+            (choice := self.choices.get(keys[-1])) and choice.merged_into and choice.merged_into not in keys
+        ):
+            keys.append(choice.merged_into)
+        return keys
+
+    def dismissed_share(self) -> float:
+        tasks = [
+            each for key, task in self.dismissed.items() for each in (task, *self.merged_into.get(key, []))
+        ]
+        return float(sum(task.details["share"] for task in tasks))
+
+
+def entries_of(
+    db: Session, ranking: Ranking, patterns: Sequence[StoredPattern], curation: Curation | None = None
+) -> list[Entry]:
+    curation = curation or Curation(db, ranking)
+    rated = select(Rating.key, func.avg(Rating.value), func.count()).group_by(Rating.key)
+    rows = db.execute(rated.where(Rating.dataset_id == ranking.run.dataset_id))
+    ratings = {key: RatingSummary(float(mean), count) for key, mean, count in rows}
+    return [
+        Entry(
+            pattern,
+            name=choice.name if (choice := curation.choices.get(pattern.key)) else "",
+            rating=ratings.get(pattern.key, RatingSummary()),
+            dismissed=pattern.key in curation.dismissed,
+            merged=curation.merged_into.get(pattern.key, ()),
+            merged_into=curation.target_of.get(pattern.key),
+        )
+        for pattern in patterns
+    ]
+
+
+def fetch_entry(db: Session, pattern_id: int) -> Entry:
+    pattern = fetch(db, StoredPattern, pattern_id)
+    if pattern.ranking.staged_by:
+        raise NotFoundError(f"There is no pattern {pattern_id}.")
+    return entries_of(db, pattern.ranking, [pattern])[0]
+
+
+def entries_at(db: Session, ranking: Ranking, positions: Sequence[int]) -> dict[int, Entry]:
+    """The entry that stands for each of these positions: its own, or the one that it was merged into."""
+    curation = Curation(db, ranking)
+    query = select(StoredPattern).where(StoredPattern.ranking_id == ranking.id)
+    patterns = db.scalars(query.where(StoredPattern.position.in_(set(positions)))).all()
+    entries = entries_of(db, ranking, [curation.target_of.get(each.key, each) for each in patterns], curation)
+    return {each.position or 0: entry for each, entry in zip(patterns, entries, strict=True)}

@@ -1,0 +1,64 @@
+"""The job that mines a run."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import select
+
+from taskmine.analysis.segments import Segment
+from taskmine.errors import InputError
+from taskmine.jobs.work import Work
+from taskmine.mining import MiningOptions, mine
+from taskmine.progress import part
+from taskmine.recipe import Recipe
+from taskmine.runs.keys import digest_of
+from taskmine.runs.storing import publish_ranking
+from taskmine.store.database import fetch
+from taskmine.store.logs import keep_in_memory, load_log, stage_log
+from taskmine.store.tables.datasets import StoredLog
+from taskmine.store.tables.runs import Ranking, Run
+
+
+def mine_run(work: Work, run_id: int, plan: list[dict[str, Any]]) -> None:
+    run = fetch(work.db, Run, run_id)
+    for number, options in enumerate(plan):
+        share = part(work.progress, number / len(plan), (number + 1) / len(plan))
+        ensure_ranking(replace(work, progress=share), run, MiningOptions(**options))
+
+
+def ensure_ranking(work: Work, run: Run, options: MiningOptions) -> Ranking:
+    """The run's ranking by this method, mined and shown now unless an earlier attempt got that far."""
+    if ranking := run.ranking(options.method):
+        return ranking
+    work.progress("Loading the log", 0)
+    log = load_log(work.db, run.log or _prepare_log(work, run))
+    result = mine(log, progress=part(work.progress, 0, 0.8), **asdict(options))
+    return publish_ranking(work, run, log, options, result)
+
+
+def _prepare_log(work: Work, run: Run) -> StoredLog:
+    """The log that the run's segment and recipe leave. Runs that agree on those share it."""
+    stored = run.dataset.log
+    if run.segment or any(run.recipe.values()):
+        variant = digest_of([run.recipe, run.segment])
+        same = (
+            StoredLog.dataset_id == run.dataset_id,
+            StoredLog.variant == variant,
+            StoredLog.staged_by.is_(None),
+        )
+        stored = work.db.scalar(select(StoredLog).where(*same)) or _stage_cleaned_log(work, run, variant)
+    with work.publishing(stored):
+        run.log = stored
+    return stored
+
+
+def _stage_cleaned_log(work: Work, run: Run, variant: str) -> StoredLog:
+    log = load_log(work.db, run.dataset.log)
+    if run.segment:
+        log = log.select_sessions(TypeAdapter(Segment).validate_python(run.segment).select(log))
+    if not len(log) or not len(log := Recipe(**run.recipe).apply(log)):
+        raise InputError("No session is left to mine: the recipe or the segment leaves out every event.")
+    stored = stage_log(work.db, log, dataset_id=run.dataset_id, variant=variant, lease=work.lease)
+    keep_in_memory(stored, log)
+    return stored

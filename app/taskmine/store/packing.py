@@ -1,0 +1,16 @@
+"""Arrays go into the database as Arrow IPC, which is stable across releases and runs no code when read."""
+
+import io
+
+import polars as pl
+
+
+def pack(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    # The oldest layout copies just a slice's own text; the newest would drag along the whole column's.
+    frame.write_ipc_stream(buffer, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    return buffer.getvalue()
+
+
+def unpack(data: bytes) -> pl.DataFrame:
+    return pl.read_ipc_stream(data)

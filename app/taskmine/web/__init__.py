@@ -1,0 +1,1 @@
+"""What every feature's pages and REST routes are built from."""

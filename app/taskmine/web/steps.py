@@ -1,0 +1,103 @@
+"""A stretch of a session as it is drawn: repeats as one step, and what is long as a fold."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+CONTEXT_STEPS = 3
+LONGEST_GAP_STEPS = 3
+UNFOLDED_STEPS = 60
+
+Place = Literal["before", "inside", "after"]  # Relative to the window.
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    count: int
+    role: Literal["member", "outlier", "background", "other"]
+
+
+@dataclass(frozen=True)
+class Fold:
+    start: int
+    stop: int
+    place: Place
+    role: Literal["fold", "gap"] = "fold"  # A gap holds no member.
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A window and a little on either side."""
+
+    before: list[Step | Fold]
+    inside: list[Step | Fold]
+    after: list[Step | Fold]
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Draws stretches of one log's sessions, marking one pattern's members."""
+
+    operations: tuple[str, ...]
+    members: frozenset[int] = frozenset()
+    background: frozenset[int] = frozenset()
+
+    def excerpt(self, events: NDArray[np.int32], start: int, stop: int) -> Excerpt:
+        return Excerpt(
+            self.unfold(events, 0, start, "before", CONTEXT_STEPS),
+            self._window(events, start, stop),
+            self.unfold(events, stop, len(events), "after", CONTEXT_STEPS),
+        )
+
+    def unfold(
+        self, events: NDArray[np.int32], start: int, stop: int, place: Place, most: int = UNFOLDED_STEPS
+    ) -> list[Step | Fold]:
+        """The steps nearest to the opening bar, and a fold for any others."""
+        edges = _run_edges(events, start, min(stop, len(events)))
+        if len(edges) - 1 <= most + 1:
+            return self._steps(events, edges, place)
+        if place == "before":
+            return [
+                Fold(start, int(edges[-most - 1]), place),
+                *self._steps(events, edges[-most - 1 :], place),
+            ]
+        return [*self._steps(events, edges[: most + 1], place), Fold(int(edges[most]), int(edges[-1]), place)]
+
+    def _window(self, events: NDArray[np.int32], start: int, stop: int) -> list[Step | Fold]:
+        edges = _run_edges(events, start, stop)
+        member_runs = np.flatnonzero(np.isin(events[edges[:-1]], list(self.members)))
+        most = min(max(16, 2 * len(self.members)), 70)
+        pieces: list[Step | Fold] = []
+        drawn = 0  # How many runs the pieces cover.
+        for run in member_runs[:most].tolist():
+            if len(pieces) >= most:
+                break
+            if run - drawn > LONGEST_GAP_STEPS:
+                pieces.append(Fold(int(edges[drawn]), int(edges[run]), "inside", "gap"))
+                drawn = run
+            pieces += self._steps(events, edges[drawn : run + 2], "inside")
+            drawn = run + 1
+        return pieces + self.unfold(events, int(edges[drawn]), stop, "inside", 2)
+
+    def _steps(self, events: NDArray[np.int32], edges: NDArray[np.int64], place: Place) -> list[Step | Fold]:
+        codes, counts = events[edges[:-1]].tolist(), np.diff(edges).tolist()
+        return [self._step(code, count, place) for code, count in zip(codes, counts, strict=True)]
+
+    def _step(self, code: int, count: int, place: Place) -> Step:
+        name = self.operations[code]
+        if code in self.members:
+            return Step(name, count, "member")
+        if code in self.background:
+            return Step(name, count, "background")
+        return Step(name, count, "outlier" if place == "inside" else "other")
+
+
+def _run_edges(events: NDArray[np.int32], start: int, stop: int) -> NDArray[np.int64]:
+    """Where each run of one operation starts, then `stop`."""
+    if start >= stop:
+        return np.array([start])
+    changes = np.flatnonzero(events[start + 1 : stop] != events[start : stop - 1]) + start + 1
+    return np.concatenate(([start], changes, [stop]))

@@ -1,0 +1,68 @@
+"""Rendering pages."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from taskmine.mining.methods import METHODS
+from taskmine.settings import RESOURCES
+from taskmine.web.formatting import FILTERS
+
+STATIC = RESOURCES / "static"
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def render(request: Request, template: str, *, status: int = 200, **context: Any) -> HTMLResponse:
+    person = getattr(request.state, "person", None)
+    return HTMLResponse(render_text(template, request=request, me=person, **context), status)
+
+
+def render_text(template: str, **context: Any) -> str:
+    html = environment.get_template(template).render(context)
+    # HTML has no way to carry control characters, so their Unicode pictures stand in.
+    return _CONTROL_CHARACTERS.sub(lambda found: chr(0x2400 + ord(found[0])), html)
+
+
+def link(path: str, *queries: Mapping[str, Any], **query: Any) -> str:
+    """An address with a query. Later values win, and None or "" leaves a key out."""
+    merged = {key: value for each in (*queries, query) for key, value in each.items()}
+    text = urlencode({key: value for key, value in merged.items() if value not in (None, "")}, doseq=True)
+    return f"{path}?{text}" if text else path
+
+
+def here(request: Request, **changes: Any) -> str:
+    """This page's address, with some of its query changed."""
+    query = {
+        key: [value for value in request.query_params.getlist(key) if value] for key in request.query_params
+    }
+    return link(request.url.path, query, **changes)
+
+
+def static(name: str) -> str:
+    """A static file's address, which changes with the file so that browsers can keep it."""
+    return f"/static/{name}?v={int((STATIC / name).stat().st_mtime)}"
+
+
+def stylesheets() -> list[str]:
+    """Every stylesheet, the base first."""
+    names = sorted(
+        (path.name for path in (STATIC / "css").glob("*.css")), key=lambda name: (name != "base.css", name)
+    )
+    return [static(f"css/{name}") for name in names]
+
+
+environment = Environment(
+    loader=FileSystemLoader(RESOURCES / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+environment.filters.update(FILTERS)
+environment.globals.update(METHODS=METHODS, here=here, link=link, static=static, stylesheets=stylesheets)
