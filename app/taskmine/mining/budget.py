@@ -20,6 +20,10 @@ class OutOfBudgetError(Exception):
     """Ends a search. It is caught where the result is put together, and never reaches a user."""
 
 
+class OutOfMemoryError(OutOfBudgetError):
+    """Ends a search that would need more memory than it may use."""
+
+
 class _SearchClock(event.Listener):
     """Stands still while kernels compile, so that a first run gets as far as a later one."""
 

@@ -59,3 +59,8 @@ def is_raised(_typing: Any, flag: Any) -> Any:
         return builder.trunc(builder.load_atomic(data, "monotonic", 1, typ=ir.IntType(8)), ir.IntType(1))
 
     return numba.boolean(flag), generate
+
+
+@subroutine
+def set_bit(bitsets: Words, row: int, bit: int) -> None:
+    bitsets[row, bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)

@@ -26,6 +26,13 @@ def windows(events: NDArray[np.int32], members: NDArray[np.int32]) -> Windows:
     positions, firsts, lasts = tight_stretches(events, members)
     if not len(firsts):
         return 0, []
+    return widest_with_fewest_outliers(positions, firsts, lasts)
+
+
+def widest_with_fewest_outliers(
+    positions: NDArray[np.intp], firsts: NDArray[np.intp], lasts: NDArray[np.intp]
+) -> Windows:
+    """Of the stretches between these member events, those with the fewest outliers, widened for free."""
     before = positions - np.arange(len(positions))  # The outliers before each member event.
     outliers = before[lasts] - before[firsts]
     fewest = outliers == outliers.min()

@@ -35,16 +35,17 @@ def _count_each(index: LogIndex, members: Ints, sessions: Ints, scratch: Scratch
     for member in members:
         scratch.is_member[member] = 1
     for place in range(len(sessions)):
-        outliers[place] = fewest_outliers(index, members, sessions[place], scratch)
+        start, stop = index.run_offsets[sessions[place]], index.run_offsets[sessions[place] + 1]
+        outliers[place] = fewest_outliers(index, members, start, stop, scratch)
     for member in members:
         scratch.is_member[member] = 0
 
 
 @subroutine
-def fewest_outliers(index: LogIndex, members: Ints, session: int, scratch: Scratch) -> int:
-    """The fewest non-member events in any stretch of the session that holds every member."""
+def fewest_outliers(index: LogIndex, members: Ints, first_run: int, stop_run: int, scratch: Scratch) -> int:
+    """The fewest non-member events in any stretch of these runs that holds every member."""
     count = 0
-    for run in range(index.run_offsets[session], index.run_offsets[session + 1]):
+    for run in range(first_run, stop_run):
         scratch.member_runs[count] = run
         count += scratch.is_member[index.run_operations[run]]
 

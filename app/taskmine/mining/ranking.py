@@ -32,12 +32,20 @@ class Leaderboard:
     def __init__(self, top: int | None, min_score: float = -math.inf) -> None:
         self.top = top
         self.cutoff = min_score  # A pattern that scores less cannot be listed. It only rises.
-        self.cutoff_support = 0  # Nor can one that scores just the cutoff, with less support than this.
+        self.last_kept: Scored | None = (
+            None  # Once ties overflow the list: the one row that others must beat.
+        )
         self._batches = [Scored(np.empty((0, 1), np.int32), np.empty(0), np.empty(0, np.int64))]
         self._lock = Lock()
 
     def __len__(self) -> int:
         return sum(len(batch.scores) for batch in self._batches)
+
+    @property
+    def cutoff_support(self) -> int:
+        """A pattern that scores just the cutoff needs this much support. Read the cutoff first."""
+        last = self.last_kept
+        return 0 if last is None or last.scores[0] < self.cutoff else int(last.supports[0])
 
     def add(self, members: ArrayLike, scores: ArrayLike, supports: ArrayLike) -> None:
         """Offer patterns that were not offered before, as rows of codes. A set's codes must ascend."""
@@ -52,7 +60,7 @@ class Leaderboard:
 
     def copy(self) -> "Leaderboard":
         twin = Leaderboard(self.top, self.cutoff)
-        twin.cutoff_support, twin._batches = self.cutoff_support, self._batches
+        twin.last_kept, twin._batches = self.last_kept, self._batches
         return twin
 
     def listing(self, names: Sequence[str], top: int | None) -> tuple[list[Pattern], bool]:
@@ -78,11 +86,10 @@ class Leaderboard:
         if len(kept.scores) >= top:
             self.cutoff = float(np.partition(kept.scores, -top)[-top])
         kept = kept.take(kept.scores >= self.cutoff)
-        self.cutoff_support = 0
         if len(kept.scores) > MOST_LISTED:
             # One more than is listed shows that there are more.
             kept = _in_order(kept).take(np.arange(MOST_LISTED + 1))
-            self.cutoff_support = int(kept.supports[-1])
+            self.last_kept = kept.take(np.array([-1]))
         self._batches = [kept]
 
 
