@@ -15,6 +15,8 @@ from taskmine.progress import Progress, silent
 if TYPE_CHECKING:
     from taskmine.log import Log
 
+__all__ = ["METHODS", "MiningOptions", "Result", "mine"]
+
 
 def mine(log: Log, *, progress: Progress = silent, **options: Any) -> Result:
     """Find and rank a log's patterns. The options are the fields of `MiningOptions`."""
