@@ -7,6 +7,7 @@ from typing import Any
 
 def option(default: Any, description: str, *, metavar: str = "", choices: Sequence[str] = ()) -> Any:
     """Declare a field. `min_support` becomes `--min-support`, and a tuple becomes a flag that repeats."""
-    return field(
-        default=default, metadata={"description": description, "metavar": metavar, "choices": tuple(choices)}
-    )
+    metadata: dict[str, Any] = {"description": description, "metavar": metavar, "choices": tuple(choices)}
+    if choices:
+        metadata["json_schema_extra"] = {"enum": [*choices, *[None] * (default is None)]}
+    return field(default=default, metadata=metadata)

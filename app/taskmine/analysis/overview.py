@@ -62,7 +62,8 @@ def operation_table(log: Log) -> pl.DataFrame:
         offsets = log.offsets[first : first + step + 1]
         codes = log.events[offsets[0] : offsets[-1]]
         pair_type = np.int32 if step * width < 2**31 else np.int64
-        pairs = np.repeat(np.arange(len(offsets) - 1, dtype=pair_type) * width, np.diff(offsets)) + codes
+        bases: NDArray[np.integer] = np.arange(0, (len(offsets) - 1) * width, width, dtype=pair_type)
+        pairs = np.repeat(bases, np.diff(offsets)) + codes
         pairs.sort()
         events += np.bincount(codes, minlength=width)
         sessions += np.bincount(pairs[np.append(True, pairs[1:] != pairs[:-1])] % width, minlength=width)

@@ -30,7 +30,7 @@ class View:
         return rows[leading[np.argsort(keys[leading])]]
 
 
-def _scrambled(values: NDArray[np.int32], seed: int) -> NDArray[np.uint32]:
+def _scrambled(values: NDArray[np.int32], seed: int) -> NDArray[np.integer]:
     """A one-to-one hash, which shuffles alike in every release and on every machine."""
     mixed = values.astype(np.uint32) + np.uint32(seed % 2**32)
     for _ in range(2):

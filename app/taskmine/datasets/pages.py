@@ -64,7 +64,7 @@ def session_page(
     paging = Paging(offset, EVENTS_ON_A_PAGE)
     marker = Marker(layout.operations, layout.codes([operation]))
     steps = marker.unfold(session.events, paging.offset, paging.stop, "after", EVENTS_ON_A_PAGE)
-    events = paging.holding([], len(session.events))
+    events = paging.of_list(range(len(session.events)))
     return render(
         request, "datasets/session.html", dataset=dataset, session=session, steps=steps, events=events
     )

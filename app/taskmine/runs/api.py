@@ -6,12 +6,12 @@ from fastapi import Query, Response
 
 from taskmine.datasets.schemas import OperationReply
 from taskmine.datasets.service import list_operations
-from taskmine.mining import MiningOptions
 from taskmine.mining.methods import DEFAULT_METHOD, METHODS
 from taskmine.runs import service
 from taskmine.runs.entries import fetch_entry
 from taskmine.runs.listing import Wanted, list_entries
 from taskmine.runs.schemas import (
+    NewRanking,
     NewRun,
     OccurrenceReply,
     OperationSet,
@@ -59,8 +59,8 @@ def delete_run(db: Db, run_id: int) -> None:
 
 
 @router.post("/runs/{run_id}/rankings", status_code=202, response_model=JobReply)
-def add_ranking(response: Response, db: Db, run_id: int, options: MiningOptions) -> object:
-    job = service.add_ranking(db, fetch(db, Run, run_id), options)
+def add_ranking(response: Response, db: Db, run_id: int, body: NewRanking) -> object:
+    job = service.add_ranking(db, fetch(db, Run, run_id), body.options)
     db.commit()
     return accepted(response, job)
 

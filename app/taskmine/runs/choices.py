@@ -1,6 +1,7 @@
 """What people say of patterns: ratings, names, merges and dismissals. Each outlives its run."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Row, delete, select
@@ -24,7 +25,7 @@ def withdraw_rating(db: Session, pattern: StoredPattern, person: Person) -> None
     db.execute(delete(Rating).filter_by(**_identity(pattern), person_id=person.id))
 
 
-def ratings_of(db: Session, pattern: StoredPattern) -> Sequence[Row[Any]]:
+def ratings_of(db: Session, pattern: StoredPattern) -> Sequence[Row[int, str, datetime, int, str]]:
     query = select(
         Rating.value, Rating.reason, Rating.updated_at, Rating.person_id, Person.name.label("person")
     )

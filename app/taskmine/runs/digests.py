@@ -1,4 +1,4 @@
-"""What a pattern's page needs from the whole log. It is worked out once, so that the page loads a few sessions."""
+"""What a pattern's page needs from the whole log, worked out once so that a visit loads few sessions."""
 
 from dataclasses import asdict
 from typing import Any

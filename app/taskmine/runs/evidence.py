@@ -82,7 +82,7 @@ def marker_for(entry: Entry) -> Marker:
 def _enough_support(
     db: Session, entry: Entry, digest: Digest, view: View, needed: int
 ) -> tuple[Support, int]:
-    """The stored sample if it holds the view's first sessions, else all of them; and how many the view has."""
+    """The stored sample if it holds the view's first sessions, else them all; and the view's total."""
     support = Support(*(column.to_numpy() for column in unpack(digest.sample)))
     if len(support.sessions) < digest.figures["sessions"]:
         sampled = {View(order): digest.figures["sessions"] for order in ("random", "best", "worst")}

@@ -128,7 +128,7 @@ def run_session_page(
         entry=entry,
         session=session,
         passages=transcript.passages(session, brackets, outside, paging),
-        events=paging.holding([], len(session.events)),
+        events=paging.of_list(range(len(session.events))),
     )
 
 

@@ -28,6 +28,10 @@ class NewRun(Body):
     segment: Segment | None = None
 
 
+class NewRanking(Body):
+    options: MiningOptions
+
+
 class NewRating(Body):
     value: int = Field(ge=1, le=5, strict=True)
     name: Name | None = Field(None, description="Names the task for everybody.")

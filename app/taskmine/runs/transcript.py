@@ -53,7 +53,7 @@ def passages(
         entry.id: marker_for(entry) for entry in {each.entry.id: each.entry for each in brackets}.values()
     }
     events, done = session.events[: paging.stop], paging.offset
-    result = []
+    result: list[Passage] = []
     for bracket in brackets:
         if result and bracket.start < done:
             continue

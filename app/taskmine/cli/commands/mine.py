@@ -58,9 +58,7 @@ def print_result(result: Result, *, as_json: bool, as_csv: bool) -> None:
         ]
         print_table(("Rank", "Score", "Support", "Operations"), rows)
     if result.min_support is not None:
-        say(
-            f"{len(result.patterns):,} patterns, each in at least {result.min_support:,} of {result.sessions:,} sessions."
-        )
+        say(f"The least support used was {result.min_support:,} of {result.sessions:,} sessions.")
     for note in result.notes:
         say(note)
 

@@ -1,0 +1,66 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from taskmine.cli import app
+from tests.fixtures.app import CROP, TEXT, small_log_csv
+
+
+@pytest.fixture
+def mine(tmp_path):
+    def run(*arguments, content=None):
+        (tmp_path / "log.csv").write_bytes(small_log_csv().encode() if content is None else content)
+        return CliRunner().invoke(
+            app, ["mine", str(tmp_path / "log.csv"), *arguments], catch_exceptions=False
+        )
+
+    return run
+
+
+def test_the_default_is_the_task_list(mine):
+    patterns = json.loads(mine("--json").stdout)["patterns"]
+    assert sorted(each["operations"] for each in patterns) == [CROP, TEXT]
+    assert "Crop, Image Size, Open" in mine().stdout
+
+
+def test_json_and_csv_agree_and_messages_stay_off_standard_output(mine):
+    options = ("--method", "cohesion", "--min-support", "10%")
+    result = mine(*options, "--json")
+    rows = csv.DictReader(mine(*options, "--csv").stdout.splitlines())
+    assert [
+        (int(r["rank"]), float(r["score"]), int(r["support"]), r["operations"].split("|")) for r in rows
+    ] == [
+        (p["rank"], p["score"], p["support"], p["operations"]) for p in json.loads(result.stdout)["patterns"]
+    ]
+    assert "120 sessions" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "content", [b"", bytes(range(256)) * 20, b"\x1f\x8b\x08\x00trunc", b"foo,bar\n1,2\n"]
+)
+def test_a_bad_file_gets_a_message(mine, content):
+    result = mine(content=content)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert result.stderr.startswith("Error: ")
+
+
+def test_an_impossible_option_is_named(mine):
+    result = mine("--method", "cohesion", "--min-support", "lots")
+    assert result.exit_code == 1
+    assert "--min-support" in result.stderr
+
+
+def test_a_logs_text_cannot_drive_the_terminal(mine):
+    output = mine(content=small_log_csv().replace("Crop", "Crop\x1b[2J").encode()).stdout
+    assert "\x1b" not in output
+    assert "Crop\\x1b[2J" in output
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, taskmine.cli; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"numpy", "polars", "numba", "pydantic", "sqlalchemy", "fastapi", "pyspark"}

@@ -1,0 +1,48 @@
+import csv
+
+import pytest
+
+
+@pytest.fixture
+def run(site):
+    return site.run(options={"min_score": -20, "min_support": "10%"})
+
+
+def test_filters_keep_just_the_matching_patterns(site, run):
+    everything = site.patterns(run, limit=1000)
+
+    def those(test):
+        matching = [each for each in everything if test(each["operations"])]
+        assert 0 < len(matching) < len(everything)
+        return matching
+
+    assert site.patterns(run, limit=1000, search="nudg") == those(lambda names: "Nudge" in names)
+    assert site.patterns(run, limit=1000, contains=["Crop", "Open"], without="Move") == those(
+        lambda names: {"Crop", "Open"} <= set(names) and "Move" not in names
+    )
+    assert site.patterns(run, search="%") == site.patterns(run, contains="Tool") == []
+
+
+def test_sorting_and_paging(site, run):
+    everything = site.patterns(run, limit=1000)
+    by_support = sorted(everything, key=lambda each: -each["support"])
+    assert site.patterns(run, sort="support", offset=3, limit=4) == by_support[3:7]
+
+    site.owner.put(f"/api/v1/patterns/{everything[5]['id']}/rating", json={"value": 2})
+    site.owner.put(f"/api/v1/patterns/{everything[9]['id']}/rating", json={"value": 4})
+    assert [each["id"] for each in site.patterns(run, sort="rating", limit=3)] == [
+        everything[place]["id"] for place in (9, 5, 0)
+    ]
+
+
+def test_a_name_is_searched_too(site, run):
+    pattern = site.patterns(run)[2]
+    site.owner.patch(f"/api/v1/patterns/{pattern['id']}", json={"name": "Größe prüfen"})
+    assert [each["id"] for each in site.patterns(run, search="GRÖSSE")] == [pattern["id"]]
+
+
+def test_the_list_downloads_safely(site, run):
+    site.owner.patch(f"/api/v1/patterns/{site.patterns(run)[0]['id']}", json={"name": "=1+1"})
+    rows = list(csv.DictReader(site.owner.get(f"/runs/{run}/patterns.csv?method=cohesion").text.splitlines()))
+    assert len(rows) == len(site.patterns(run, limit=1000))
+    assert rows[0]["name"] == "'=1+1"
