@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,21 @@ class Variant:
 
     operations: tuple[str, ...]
     occurrences: int
+
+
+@dataclass(frozen=True)
+class StoredForm:
+    """What was learnt about one form of a task. `locate` needs it; readers of the list do not."""
+
+    operations: tuple[str, ...]  # In the usual order.
+    steps: tuple[tuple[float, ...], ...]  # For each, the rest of its `forms.STEP` record.
+    name_bits: float
+    outlier_bits: float
+    strictness: int
+
+    @property
+    def noise_bits(self) -> list[float]:
+        return [step[1] for step in self.steps]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +49,21 @@ class Task(Pattern):
     tentative: bool = False  # Too few occurrences to rule out chance.
     habit: bool = False  # Which operation tends to follow which would alone explain it.
     variants: tuple[Variant, ...] = ()
+    forms: tuple[StoredForm, ...] = field(default=(), repr=False)
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Task:
+        """The inverse of `dataclasses.asdict`, also after a trip through JSON."""
+        fields = _with_tuples(values)
+        fields["variants"] = tuple(Variant(**variant) for variant in fields.get("variants", ()))
+        fields["forms"] = tuple(StoredForm(**form) for form in fields.get("forms", ()))
+        return cls(**fields)
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_tuples(item) for key, item in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 class Occurrences(NamedTuple):
@@ -66,3 +96,4 @@ class Explanation:
     lift: float
     reason: str  # One sentence on why it is or is not listed.
     related: int | None = None  # The index of the entry that the reason names.
+    estimated: bool = False  # Whether the figures are scaled up from a sample of the log.

@@ -1,0 +1,116 @@
+"""Finding known tasks in a whole log, a piece at a time."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from taskmine.log import Log
+from taskmine.mining.budget import THREADS, Budget, spread
+from taskmine.mining.compiled import Ints, Longs, kernel
+from taskmine.mining.tasks.forms import MOST_STEPS, STEP, Code, loose_code
+from taskmine.mining.tasks.model import Occurrences, StoredForm, Task
+from taskmine.mining.tasks.parsing import SHORTEST_PIECE, Book, Parse, book_of, parse
+from taskmine.mining.tasks.stream import Floats, Mask, Runs, pieces_of, runs_of
+
+LONGEST_PIECE = 500_000  # In events. A session is never cut.
+UNLEARNT_BITS = 8.0  # The cost of an event, and of a name, for a task that was typed in and not mined.
+_NUMBERS = ["loop_to", "noise_bits", "first_bits", "absent_bits", "repeat_bits", "loop_bits", "leave_bits"]
+
+
+class Survey(NamedTuple):
+    """The occurrences of some forms in a log, with totals for each form and each of their steps."""
+
+    occurrences: Occurrences  # Their `task` indexes the forms.
+    saved: Floats
+    present: list[Longs]  # Occurrences that hold the step,
+    runs: list[Longs]  # its runs in them,
+    events: list[Longs]  # and its events.
+
+
+def locate(log: Log, tasks: Sequence[Task], background: Iterable[str] = ()) -> Occurrences:
+    owned = [(form, index) for index, task in enumerate(tasks) for form in task.forms or [_unlearnt(task)]]
+    found = survey(log, [form for form, _ in owned], background).occurrences
+    return found._replace(task=np.array([index for _, index in owned], np.int32)[found.task])
+
+
+def survey(
+    log: Log,
+    forms: Sequence[StoredForm],
+    background: Iterable[str],
+    report: Callable[[float], None] = lambda share: None,
+) -> Survey:
+    if not forms or not len(log):
+        nothing = [np.zeros(len(form.operations), np.int64) for form in forms]
+        return Survey(Occurrences.none(), np.zeros(len(forms)), nothing, nothing, nothing)
+    # The earlier form wins a tie, so the order in which they are given must not matter.
+    order = np.array(sorted(range(len(forms)), key=lambda index: forms[index].operations), np.int32)
+    book = book_of([_code_of(forms[index], log) for index in order], len(log.operations))
+    skipped = mask_of(log, background)
+
+    def survey_piece(piece: tuple[int, int]) -> tuple[Occurrences, Floats, Longs]:
+        offsets = log.offsets[piece[0] : piece[1] + 1]
+        runs = runs_of(log.events[offsets[0] : offsets[-1]], offsets, skipped)
+        found, totals = parse(runs.stream, book), np.zeros((4, len(book.steps)), np.int64)
+        _total_steps(runs, found, *totals)
+        first = np.int64(offsets[0])
+        placed = Occurrences(
+            order[found.form], runs.start[found.start] + first, runs.stop[found.stop - 1] + first
+        )
+        return placed, np.bincount(placed.task, found.saved, len(forms)), totals[1:]
+
+    size = min(max(len(log.events) // (4 * THREADS), SHORTEST_PIECE), LONGEST_PIECE)
+    placed, saved, totals = zip(
+        *spread(survey_piece, pieces_of(log.offsets, size), Budget(math.inf), report), strict=True
+    )
+    occurrences = Occurrences(*(np.concatenate(column) for column in zip(*placed, strict=True)))
+    return Survey(
+        occurrences, np.sum(saved, axis=0), *(_by_form(row, book, order) for row in np.sum(totals, axis=0))
+    )
+
+
+def mask_of(log: Log, names: Iterable[str]) -> Mask:
+    mask = np.zeros(len(log.operations), np.bool_)
+    mask[[log.code_of[name] for name in names if name in log.code_of]] = True
+    return mask
+
+
+def stored(code: Code, names: Sequence[str]) -> StoredForm:
+    """The code in terms that hold in any log."""
+    operations = tuple(names[operation] for operation in code.steps["operation"])
+    steps = tuple(code.steps[_NUMBERS].tolist())
+    return StoredForm(operations, steps, float(code.name_bits), code.outlier_bits, code.strictness)
+
+
+def _code_of(form: StoredForm, log: Log) -> Code:
+    rows = [
+        (log.code_of.get(name, -1), *step) for name, step in zip(form.operations, form.steps, strict=True)
+    ]
+    return Code(np.array(rows, STEP), form.name_bits, form.outlier_bits, form.strictness)
+
+
+def _unlearnt(task: Task) -> StoredForm:
+    size = min(len(task.operations), MOST_STEPS)
+    return stored(
+        loose_code(range(size), np.full(size, UNLEARNT_BITS), UNLEARNT_BITS, slack=0.02), task.operations
+    )
+
+
+def _by_form(per_step: Longs, book: Book, order: Ints) -> list[Longs]:
+    parts = np.split(per_step, book.forms["first"][1:])
+    return [parts[place] for place in np.argsort(order)]
+
+
+@kernel
+def _total_steps(
+    runs: Runs, found: Parse, latest: Longs, present: Longs, run_counts: Longs, events: Longs
+) -> None:
+    for occurrence in range(len(found.form)):
+        for position in range(found.start[occurrence], found.stop[occurrence]):
+            step = found.step[position]
+            if step >= 0:
+                present[step] += latest[step] != occurrence + 1
+                latest[step] = occurrence + 1
+                run_counts[step] += 1
+                events[step] += runs.events[position]

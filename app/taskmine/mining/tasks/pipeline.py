@@ -1,0 +1,77 @@
+"""The task list, from start to finish."""
+
+import numpy as np
+
+from taskmine.log import Log
+from taskmine.mining.budget import Budget
+from taskmine.mining.options import MiningOptions
+from taskmine.mining.support import threshold
+from taskmine.mining.tasks import notes
+from taskmine.mining.tasks.background import find_background
+from taskmine.mining.tasks.chance import chance_of
+from taskmine.mining.tasks.folding import fold
+from taskmine.mining.tasks.learning import STAGES, learn
+from taskmine.mining.tasks.ledger import Ledger
+from taskmine.mining.tasks.listing import Draft, Lister, wanted
+from taskmine.mining.tasks.locating import stored
+from taskmine.mining.tasks.model import TaskList
+from taskmine.mining.tasks.parsing import book_of
+from taskmine.mining.tasks.stream import sample_of
+from taskmine.progress import Progress
+
+SURE_OCCURRENCES = 10
+
+
+def mine(log: Log, options: MiningOptions, progress: Progress) -> TaskList:
+    if not len(log):
+        return TaskList(method="tasks", patterns=[], sessions=0, notes=("The log has no events.",))
+    budget = Budget(options.budget)
+    events, offsets = sample_of(log, STAGES[0].events)
+    keep = [log.code_of[name] for name in options.keep if name in log.code_of]
+    skipped = find_background(events, offsets, len(log.operations), keep)
+    background = tuple(log.operations[code] for code in np.flatnonzero(skipped))
+
+    ledger, complete = learn(log, skipped, budget, progress)
+    lister = Lister(log, background, ledger.plain_bits, progress)
+    found, occurrences = lister.tasks(_drafts(ledger, log))
+    tasks = wanted(found, options, len(log))
+    if len(tasks) < len(found):
+        tasks, occurrences = lister.narrowed(tasks)
+
+    said = [
+        notes.on_budget(options) if not complete else None,
+        notes.on_emptiness(log, ledger.stream, len(found)) if complete and not tasks else None,
+        notes.on_tentative(tasks),
+        notes.on_sorted_sessions(log, events, offsets),
+        notes.on_ids(log),
+        notes.on_unknown_keep(log, options),
+    ]
+    return TaskList(
+        method="tasks",
+        patterns=tasks,
+        sessions=len(log),
+        min_support=None if options.min_support is None else threshold(options.min_support, len(log)),
+        complete=complete,
+        notes=tuple(filter(None, said)),
+        background=background,
+        explained=sum(task.share for task in tasks),
+        occurrences=occurrences,
+    )
+
+
+def _drafts(ledger: Ledger, log: Log) -> list[Draft]:
+    """The forms that beat chance, folded into entries."""
+    codes, forms = ledger.codes(), ledger.forms
+    chance = chance_of(ledger.stream, book_of(codes, ledger.operations))
+    drafts = []
+    for entry in fold(ledger, np.flatnonzero(chance.is_beaten).tolist()):
+        is_sure = any(ledger.worth(forms[index]) > 2 * forms[index].description_bits for index in entry)
+        drafts.append(
+            Draft(
+                forms=tuple(stored(codes[index], log.operations) for index in entry),
+                lift=chance.lift(entry),
+                habit=chance.is_habit(entry),
+                tentative=not is_sure or chance.seen[entry].sum().item() < SURE_OCCURRENCES,
+            )
+        )
+    return drafts
