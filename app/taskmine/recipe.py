@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import re
+import unicodedata
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from taskmine.errors import InputError
+from taskmine.errors import InputError, LimitError
 from taskmine.options import option
 
 if TYPE_CHECKING:
     from taskmine.log import Log
+
+MAX_RULES = 2_000
+MAX_RULE_LENGTH = 5_000
+_KINDS = ("drop", "rename", "where")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,10 +32,38 @@ class Recipe:
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self) if field.default == ()):
             object.__setattr__(self, name, _as_texts(getattr(self, name), name))
+        rules = self.drop + self.rename + self.where
+        if len(rules) > MAX_RULES or any(len(rule) > MAX_RULE_LENGTH for rule in rules):
+            raise LimitError(
+                f"A recipe is limited to {MAX_RULES:,} rules of {MAX_RULE_LENGTH:,} characters each."
+            )
         for rule in self.rename:
             split_rule(rule, "--rename", "OLD=NEW")
         for rule in self.where:
             split_rule(rule, "--where", "NAME=VALUE")
+
+    @staticmethod
+    def from_json(text: str | bytes) -> Recipe:
+        """Read what `to_json` wrote."""
+        try:
+            rules = json.loads(text)
+        except (ValueError, RecursionError):
+            rules = None
+        if not isinstance(rules, dict) or not rules.keys() <= set(_KINDS):
+            raise InputError('A recipe is a JSON object with the lists "drop", "rename" and "where".')
+        return Recipe(**rules)
+
+    def to_json(self) -> str:
+        return json.dumps({kind: getattr(self, kind) for kind in _KINDS}, indent=2, ensure_ascii=False) + "\n"
+
+    def then(self, other: Recipe) -> Self:
+        """These rules, followed by the other's."""
+        return replace(
+            self,
+            drop=tuple(dict.fromkeys(self.drop + other.drop)),
+            rename=self.rename + other.rename,
+            where=tuple(dict.fromkeys(self.where + other.where)),
+        )
 
     def apply(self, log: Log) -> Log:
         """Filter, rename and drop. An operation goes if a drop matches any name that it has had."""
@@ -41,6 +75,8 @@ class Recipe:
             return log
         names = self.new_names(log.operations)
         operations = sorted({name for name in names if name is not None})
+        if not operations:
+            raise InputError("--drop matches every operation, so no events are left.")
         code_of = {name: code for code, name in enumerate(operations)}
         events = np.array([-1 if name is None else code_of[name] for name in names], np.int32)[log.events]
         log = replace(log, operations=tuple(operations), events=events)
@@ -48,16 +84,17 @@ class Recipe:
 
     def new_names(self, operations: tuple[str, ...]) -> list[str | None]:
         """What each operation is called after cleaning, or None if it is dropped."""
-        drops = [_matcher(glob) for glob in self.drop]
+        is_dropped = matcher(*self.drop).fullmatch
         rules = [split_rule(rule, "--rename", "OLD=NEW") for rule in self.rename]
-        renames = [(_matcher(old), unescape(new)) for old, new in rules]
+        is_renamed = matcher(*(old for old, _ in rules)).fullmatch
+        renames = [(matcher(old), unescape(new)) for old, new in rules]
 
         def new_name(name: str) -> str | None:
             history = [name]
-            for old, new in renames:
+            for old, new in renames if is_renamed(name) else ():
                 if old.fullmatch(history[-1]):
                     history.append(new)
-            return None if any(drop.fullmatch(past) for drop in drops for past in history) else history[-1]
+            return None if any(map(is_dropped, history)) else history[-1]
 
         return [new_name(name) for name in operations]
 
@@ -72,7 +109,10 @@ class Recipe:
                 raise InputError(f"--where: the log has no attribute {name!r}. Its attributes: {known}.")
             allowed.setdefault(name, []).append(value)
         tests = [log.attributes[name].is_in(values).fill_null(False) for name, values in allowed.items()]
-        return log.select_sessions(pl.select(pl.all_horizontal(tests)).to_series().to_numpy())
+        keep = pl.select(pl.all_horizontal(tests)).to_series().to_numpy()
+        if not keep.any():
+            raise InputError(f"--where: no session has {' and '.join(map(repr, self.where))}.")
+        return log.select_sessions(keep)
 
 
 def escape(name: str) -> str:
@@ -98,11 +138,17 @@ def _as_texts(value: object, name: str) -> tuple[str, ...]:
     values = () if value is None else value if isinstance(value, list | tuple) else (value,)
     if not all(isinstance(item, str) for item in values):
         raise InputError(f"--{name} takes text, not {value!r}.")
-    return tuple(values)
+    if any("\0" in item or re.search("[\ud800-\udfff]", item) for item in values):
+        raise InputError(f"--{name} holds characters that are not text.")
+    return tuple(unicodedata.normalize("NFC", item.strip()) for item in values)
 
 
-def _matcher(glob: str) -> re.Pattern[str]:
-    """Only `*` and `?` are special: brackets are common in operation names."""
+def matcher(*globs: str) -> re.Pattern[str]:
+    """Matches what any of the globs does. Only `*` and `?` are special: brackets are common in names."""
+    return re.compile("|".join(map(_as_regex, globs)) or "(?!)", re.DOTALL)
+
+
+def _as_regex(glob: str) -> str:
     pieces = [""]
     for token in re.findall(r"\\[\\*?=]|.", glob, re.DOTALL):
         if token == "*":
@@ -111,4 +157,4 @@ def _matcher(glob: str) -> re.Pattern[str]:
             pieces[-1] += "." if token == "?" else re.escape(token[-1])
     # Atomic groups keep a pattern with many stars from backtracking exponentially.
     middle = "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
-    return re.compile(pieces[0] + (f"{middle}.*{pieces[-1]}" if len(pieces) > 1 else ""), re.DOTALL)
+    return pieces[0] + (f"{middle}.*{pieces[-1]}" if len(pieces) > 1 else "")

@@ -11,6 +11,7 @@ from taskmine.recipe import Recipe
 FILE_FORMATS = ("csv", "json", "parquet", "excel", "xes", "spmf", "lines", "rows")
 VENDOR_FORMATS = ("amplitude", "mixpanel", "segment", "posthog", "ga4", "snowplow")
 FORMATS = FILE_FORMATS + VENDOR_FORMATS
+NO_COLUMN = "none"
 LIFECYCLES = ("complete", "all")
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -58,6 +59,12 @@ class ReadingOptions(Recipe):
         except (LookupError, ValueError):
             message = f"--encoding takes a name such as utf-16 or cp1252, not {self.encoding!r}."
             raise InputError(message) from None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the options name."""
+        named = (*self.operation, self.session, self.user, self.time, self.event_id)
+        return tuple(name for name in named if name and name != NO_COLUMN)
 
     @property
     def gap_microseconds(self) -> int:

@@ -44,4 +44,6 @@ class Reading:
 
     @cached_property
     def hints(self) -> tuple[Hint, ...]:
-        return ()
+        from taskmine.reading.hints import find_hints
+
+        return find_hints(self.log, has_session_ids="session" in self.columns)

@@ -1,0 +1,88 @@
+"""A source as one stream of batches, read a step ahead on another thread."""
+
+from collections.abc import Generator, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import polars as pl
+
+from taskmine.reading.binary_tables import is_frame, read_frame
+from taskmine.reading.files import Unpacker, list_files
+from taskmine.reading.formats import open_table
+from taskmine.reading.options import ReadingOptions
+from taskmine.reading.table import FILE, Table, own_columns
+
+# Small files are joined up to this size, since each batch has a fixed cost.
+_ENOUGH_ROWS = 20_000
+_ENOUGH_BYTES = 4 * 2**20
+
+
+class Batch(NamedTuple):
+    name: str  # Of the file that its first row comes from.
+    format: str
+    kind: Hashable  # Batches of one kind have the same columns, and share a layout.
+    rows: pl.DataFrame
+
+
+class Batches:
+    def __init__(self, source: object, options: ReadingOptions) -> None:
+        self._source, self._options = source, options
+        self._unpacker = None if is_frame(source) else Unpacker(list_files(source))
+        self.file_names: list[str] = []
+
+    @property
+    def fraction(self) -> float:
+        return self._unpacker.fraction if self._unpacker else 0.0
+
+    def __iter__(self) -> Generator[Batch, None, None]:
+        pending: list[Batch] = []
+        rows = size = 0
+        for batch in self._per_file():
+            if pending and batch.kind != pending[0].kind:
+                yield _joined(pending)
+                pending, rows, size = [], 0, 0
+            pending.append(batch)
+            rows, size = rows + batch.rows.height, size + int(batch.rows.estimated_size())
+            if rows >= _ENOUGH_ROWS or size >= _ENOUGH_BYTES:
+                yield _joined(pending)
+                pending, rows, size = [], 0, 0
+        if pending:
+            yield _joined(pending)
+
+    def ahead(self) -> Generator[Batch, None, None]:
+        """Unpacking and parsing release the interpreter, so they overlap with the work on the last batch."""
+        batches = iter(self)
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                coming = pool.submit(next, batches, None)
+                while (batch := coming.result()) is not None:
+                    coming = pool.submit(next, batches, None)
+                    yield batch
+        finally:
+            batches.close()
+
+    def _tables(self) -> Iterator[tuple[str, Table]]:
+        if self._unpacker is None:
+            yield "The frame", Table("frame", read_frame(self._source))
+            return
+        for part in self._unpacker:
+            yield part.name, open_table(part, self._options)
+
+    def _per_file(self) -> Iterator[Batch]:
+        for name, table in self._tables():
+            file = pl.lit(len(self.file_names), pl.UInt32).alias(FILE)
+            self.file_names.append(name)
+            kind = None
+            for rows in table.batches:
+                if self._unpacker:
+                    self._unpacker.note_progress()
+                if rows.height:
+                    kind = kind or (
+                        table.format,
+                        *((column.name, column.dtype) for column in own_columns(rows)),
+                    )
+                    yield Batch(name, table.format, kind, rows.with_columns(file))
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    return batches[0]._replace(rows=pl.concat([batch.rows for batch in batches], how="diagonal"))

@@ -1,0 +1,234 @@
+"""Gathers the events of every batch as compact arrays, and at the end builds the log from them."""
+
+from collections import defaultdict
+from pathlib import PurePath
+
+import numpy as np
+import polars as pl
+
+from taskmine.errors import LimitError
+from taskmine.log import Log
+from taskmine.reading import limits
+from taskmine.reading.accounts import DateOrder, Rejections
+from taskmine.reading.coder import Coder, Codes
+from taskmine.reading.layout import Layout
+from taskmine.reading.options import ReadingOptions
+from taskmine.reading.rows import Extract
+from taskmine.reading.sessions import Events, Indexes, arrange, first_occurrences, known_values
+from taskmine.reading.table import FILE, OPENS, as_text, quoted
+
+_NO_TIME = np.iinfo(np.int64).min
+
+
+class _Numbers:
+    """A column of numbers that most logs lack, or hold only zeros in. It takes no room until it is used."""
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, np.ndarray]] = []
+
+    def add(self, first_row: int, values: np.ndarray) -> None:
+        if values.any():
+            self._pieces.append((first_row, values))
+
+    def finish(self, rows: int) -> np.ndarray | None:
+        column = np.zeros(rows, self._pieces[0][1].dtype) if self._pieces else None
+        while column is not None and self._pieces:
+            first_row, values = self._pieces.pop()
+            column[first_row : first_row + len(values)] = values
+        return column
+
+
+class Collector:
+    def __init__(self, options: ReadingOptions, file_names: list[str]) -> None:
+        self.read = self.left_out = self.duplicates = 0
+        self.rejections = Rejections()
+        self.date_order = DateOrder()
+        self._options, self._file_names = options, file_names
+        self._layouts: list[Layout] = []
+        self._size = self._traces = 0
+        self._roles = {role: Coder() for role in ("operation", "session", "user")}
+        self._attributes: dict[str, Coder | None] = {}
+        self._numbers: defaultdict[str, _Numbers] = defaultdict(_Numbers)
+        self._file_starts: dict[int, int] = {}
+
+    def add(self, extract: Extract, layout: Layout) -> None:
+        rows, events = extract.rows, extract.events
+        self.read += rows.height
+        if self.read > limits.MAX_ROWS:
+            raise LimitError(f"The log has more than the limit of {limits.MAX_ROWS:,} rows.")
+        if layout not in self._layouts:
+            self._layouts.append(layout)
+        is_rejected = events["fault"].is_not_null() & ~events["is_left_out"]
+        if is_rejected.any():
+            self.rejections.add(
+                rows.filter(is_rejected), events["fault"].filter(is_rejected), self._file_names
+            )
+        self.left_out += int(events["is_left_out"].sum())
+        if (
+            layout.time
+            and extract.times is not None
+            and not events["day_first"].equals(events["month_first"])
+        ):
+            self.date_order.add(events, rows, extract.times, self._file_names)
+        events = events.with_columns(rows[FILE])
+        if layout.has_own_sessions:
+            events = events.with_columns(trace=rows[OPENS].cum_sum() + self._traces)
+            self._traces += int(rows[OPENS].sum())
+        is_kept = ~(is_rejected | events["is_left_out"])
+        events = events.filter(is_kept)
+        self._add_events(events, layout)
+        self._add_attributes(
+            {name: values.filter(is_kept) for name, values in extract.attributes.items()}, events.height
+        )
+        self._size += events.height
+
+    def _add_events(self, events: pl.DataFrame, layout: Layout) -> None:
+        files = events[FILE].to_numpy()
+        for row in np.flatnonzero(np.diff(files, prepend=-1)).tolist():
+            self._file_starts.setdefault(int(files[row]), self._size + row)
+        for role, coder in self._roles.items():
+            coder.add(events[role])
+        has_rules = self._options.rename or self._options.drop
+        check_operations(
+            self._roles["operation"].distinct,
+            layout,
+            limits.MAX_NAMES_BEFORE_CLEANING if has_rules else limits.MAX_OPERATIONS,
+        )
+        if layout.time:
+            time, other = (
+                events[name].fill_null(_NO_TIME).to_numpy() for name in ("day_first", "month_first")
+            )
+            self._numbers["time"].add(self._size, time)
+            # Zero for all but the dates that could be read either way.
+            self._numbers["month_first"].add(self._size, other ^ time)
+        for name in events.columns:
+            if name in ("nanoseconds", "key", "trace") or name.startswith("tie_"):
+                self._numbers[name].add(self._size, events[name].fill_null(0).to_numpy())
+
+    def _add_attributes(self, attributes: dict[str, pl.Series], rows: int) -> None:
+        for name in attributes:
+            if name not in self._attributes and len(self._attributes) < limits.MAX_ATTRIBUTES:
+                self._attributes[name] = Coder(self._size)
+        for name, coder in self._attributes.items():
+            if coder and name in attributes:
+                coder.add(as_text(attributes[name]).str.head(limits.MAX_NAME_LENGTH))
+                if coder.distinct > limits.MAX_ATTRIBUTE_VALUES:
+                    self._attributes[name] = None
+            elif coder:
+                coder.skip(rows)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def build(self, is_month_first: bool) -> Log:
+        numbers = {name: column.finish(self._size) for name, column in sorted(self._numbers.items())}
+        time = self._times(numbers.pop("time", None), numbers.pop("month_first", None), is_month_first)
+        keys, trace = numbers.pop("key", None), numbers.pop("trace", None)
+        kept: Indexes | slice = slice(None) if keys is None else np.flatnonzero(first_occurrences(keys))
+        del keys
+        session, session_ids = self._roles["session"].finish()
+        user, users = self._users()
+        stream = (
+            session if trace is None else np.where(trace > 0, trace + np.uint32(len(session_ids)), session)
+        )
+        file_starts = np.array(list(self._file_starts.values()))
+        events = Events(
+            stream[kept],
+            user[kept],
+            None if time is None else time[kept],
+            [column[kept] for column in numbers.values() if column is not None],
+            file_starts if isinstance(kept, slice) else np.searchsorted(kept, file_starts),
+        )
+        order, offsets = arrange(
+            events,
+            self._options.gap_microseconds,
+            is_per_user=all(
+                layout.is_session_per_user and not layout.has_own_sessions for layout in self._layouts
+            ),
+            is_in_order=all(layout.is_in_order for layout in self._layouts),
+        )
+        del events, numbers, stream
+        order = order if isinstance(kept, slice) else kept[order]
+        self.duplicates = self._size - len(order)
+        owners = users[known_values(user[order], offsets, last=True)]
+        operations, codes = _in_name_order(*self._roles["operation"].finish(), order)
+        return Log(
+            operations=operations,
+            events=codes,
+            offsets=offsets,
+            session_ids=_ids(session_ids[session[order[offsets[:-1]]]], owners),
+            users=owners.alias("") if owners.count() else None,
+            times=None if time is None else _filled(time[order], offsets),
+            attributes=self._session_attributes(order, offsets),
+        )
+
+    def _times(
+        self, time: np.ndarray | None, change: np.ndarray | None, is_month_first: bool
+    ) -> np.ndarray | None:
+        if not any(layout.time for layout in self._layouts):
+            return None
+        time = np.zeros(self._size, np.int64) if time is None else time
+        return time ^ change if is_month_first and change is not None else time
+
+    def _users(self) -> tuple[Codes, pl.Series]:
+        """With neither sessions nor users in the columns, each file is one user's stream."""
+        layout = self._layouts[0]
+        if layout.session or layout.user or layout.has_own_sessions or len(self._file_starts) == 1:
+            return self._roles["user"].finish()
+        names = [self._file_names[file] for file in self._file_starts]
+        short = [PurePath(name).name for name in names]
+        lengths = np.diff([*self._file_starts.values(), self._size])
+        codes = np.repeat(np.arange(1, len(names) + 1, dtype=np.uint32), lengths)
+        return codes, pl.Series([None, *(short if len(set(short)) == len(short) else names)])
+
+    def _session_attributes(self, order: Indexes, offsets: Indexes) -> pl.DataFrame:
+        columns = {}
+        for name, coder in self._attributes.items():
+            if coder and coder.distinct:
+                codes, values = coder.finish()
+                firsts = codes[order[offsets[:-1]]]
+                columns[name] = values[firsts if firsts.all() else known_values(codes[order], offsets)]
+        return pl.DataFrame(columns)
+
+
+def check_operations(count: int, layout: Layout, limit: int = limits.MAX_OPERATIONS) -> None:
+    if count > limit:
+        raise LimitError(
+            f"The column {quoted(layout.roles['operation'])} gives more than the limit of {limit:,} distinct "
+            "operations. If it holds ids, name another column with --operation. If the names hold ids, merge "
+            "them with --rename, as in '/item/*=/item'."
+        )
+
+
+def _in_name_order(codes: Codes, names: pl.Series, order: Indexes) -> tuple[tuple[str, ...], np.ndarray]:
+    codes = codes[order]
+    is_used = np.zeros(len(names), np.bool_)
+    is_used[codes] = True
+    used = names.to_frame("name").with_row_index().filter(is_used).sort("name")
+    new_codes = np.zeros(len(names), np.int32)
+    new_codes[used["index"].to_numpy()] = np.arange(used.height)
+    return tuple(used["name"]), new_codes[codes]
+
+
+def _ids(given: pl.Series, users: pl.Series) -> pl.Series:
+    """A session with no id is numbered, within its user's if it has one."""
+    if not given.has_nulls():
+        return given.alias("")
+    number = pl.col("given").is_null().cum_sum().over("user").cast(pl.String)
+    made = pl.concat_str("user", number, separator="-", ignore_nulls=True)
+    return (
+        pl.DataFrame({"given": given, "user": users}).select(pl.coalesce("given", made)).to_series().alias("")
+    )
+
+
+def _filled(times: np.ndarray, offsets: Indexes) -> np.ndarray | None:
+    """Where order does not rest on times, some may be missing. Each takes its neighbour's."""
+    is_missing = times == _NO_TIME
+    if not is_missing.any():
+        return times
+    if is_missing.all():
+        return None
+    session = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    time = pl.when(~pl.col("is_missing")).then("time").forward_fill().backward_fill().over("session")
+    frame = pl.DataFrame({"time": times, "is_missing": is_missing, "session": session})
+    return frame.select(time.forward_fill().backward_fill()).to_series().to_numpy()

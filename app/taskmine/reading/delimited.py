@@ -1,0 +1,159 @@
+"""Delimited text. polars parses a block when every line is one row; the csv module takes the others."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from taskmine.errors import LimitError
+from taskmine.reading import limits
+from taskmine.reading.header import ROWS_SEARCHED, find_header
+from taskmine.reading.options import ReadingOptions
+from taskmine.reading.table import FAULT, LINE, TEXT, distinct_names, numbered
+from taskmine.reading.text import Block, whole_lines
+
+SEPARATORS = ",;\t|"
+_SURPLUS = "__surplus"
+_TOO_WIDE = "more cells than the header has"
+_BAD_QUOTE = "a quotation mark is not closed"
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quote: str | None
+    columns: Sequence[str]
+    lines_to_skip: int
+    evidence: int  # How many roles the header accounts for.
+
+
+def sniff(head: str, options: ReadingOptions) -> Dialect:
+    """The separator under which a header shows best."""
+    lines = list(islice(io.StringIO(head), ROWS_SEARCHED))
+    dialects = [_under(separator, lines, options) for separator in SEPARATORS]
+    # Names hold spaces and colons too often for one usual name to count.
+    dialects += [rare for mark in " :^~" if (rare := _under(mark, lines, options)).evidence > 1]
+    return max(dialects, key=lambda dialect: (dialect.evidence, len(dialect.columns)))
+
+
+def _under(separator: str, lines: list[str], options: ReadingOptions) -> Dialect:
+    rows: list[list[str]] = []
+    ends = []
+    for start, end, cells in _records(lines, separator, '"', is_last=True):
+        rows.append(cells or [lines[start]])
+        ends.append(end)
+    header = find_header(rows, options)
+    is_single_quoted = all(re.fullmatch(r"'.*'", cell) for cell in header.cells)
+    cells = [cell[1:-1] if is_single_quoted else cell for cell in header.cells]
+    skipped = ends[header.row] if ends and header.row >= 0 else 0
+    return Dialect(
+        separator, "'" if is_single_quoted else '"', distinct_names(cells), skipped, header.evidence
+    )
+
+
+def read_delimited(name: str, chunks: Iterable[bytes], dialect: Dialect) -> Iterator[pl.DataFrame]:
+    if len(dialect.columns) > limits.MAX_COLUMNS:
+        raise LimitError(f"{name} has more than the limit of {limits.MAX_COLUMNS:,} columns.")
+    unfinished: list[str] = []  # The lines of a quoted cell that goes on in the next block.
+    next_line = 1
+    for block in whole_lines(name, chunks, len(dialect.columns)):
+        next_line = block.first_line + block.lines
+        if (skip := min(block.lines, dialect.lines_to_skip + 1 - block.first_line)) > 0:
+            block = Block(block.data.split(b"\n", skip)[-1], block.first_line + skip, block.lines - skip)
+        batch = None if unfinished else _parse_plain(block, dialect)
+        if batch is None:
+            lines = unfinished + io.StringIO(block.data.decode()).readlines()
+            batch, unfinished = _parse_carefully(lines, next_line - len(lines), dialect, is_last=False)
+        yield batch
+    if unfinished:
+        yield _parse_carefully(unfinished, next_line - len(unfinished), dialect, is_last=True)[0]
+
+
+def _parse_plain(block: Block, dialect: Dialect) -> pl.DataFrame | None:
+    if dialect.separator == " " or not block.lines:
+        return None
+    quote = dialect.quote if dialect.quote and dialect.quote.encode() in block.data else None
+    # polars would misread a space before the opening quote, or a quote escaped with a backslash.
+    if quote and (
+        re.search(f" {quote}(?<=[{re.escape(dialect.separator)} ] {quote})[^{quote}]".encode(), block.data)
+        or f"\\{quote}".encode() in block.data
+    ):
+        return None
+    try:
+        batch = pl.read_csv(
+            b"\n" + block.data,  # polars would unpack a block that happens to start as zlib data does.
+            skip_lines=1,
+            has_header=False,
+            separator=dialect.separator,
+            quote_char=quote,
+            schema=dict.fromkeys([*dialect.columns, _SURPLUS], pl.String),
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    surplus = batch.drop_in_place(_SURPLUS)
+    if batch.height != block.lines:
+        return None
+    batch = numbered(batch, block.first_line)
+    if surplus.null_count() == len(surplus):
+        return batch
+    too_wide = surplus.str.strip_chars().fill_null("") != ""
+    written = pl.read_lines(b"\n" + block.data).to_series()[1:]
+    return batch.with_columns(
+        pl.when(too_wide).then(pl.lit(_TOO_WIDE)).alias(FAULT), pl.when(too_wide).then(written).alias(TEXT)
+    )
+
+
+def _parse_carefully(
+    lines: list[str], first_line: int, dialect: Dialect, is_last: bool
+) -> tuple[pl.DataFrame, list[str]]:
+    width = len(dialect.columns)
+    rows: list[list[Any]] = []
+    end = 0
+    for start, end, cells in _records(lines, dialect.separator, dialect.quote, is_last):
+        if cells is None or (len(cells) > width and "".join(cells[width:]).strip()):
+            fault = _BAD_QUOTE if cells is None else _TOO_WIDE
+            rows.append([first_line + start, fault, "".join(lines[start:end]).rstrip("\n"), *[None] * width])
+        else:
+            rows.append([first_line + start, None, None, *cells[:width], *[None] * (width - len(cells))])
+    schema = {LINE: pl.UInt32, **dict.fromkeys([FAULT, TEXT, *dialect.columns], pl.String)}
+    return pl.DataFrame(rows, schema, orient="row"), lines[end:]
+
+
+def _records(
+    lines: list[str], separator: str, quote: str | None, is_last: bool
+) -> Iterator[tuple[int, int, list[str] | None]]:
+    """Each row's lines and cells. A stray quote costs its own line only, and gives None for the cells."""
+    style: dict[str, Any] = {"delimiter": separator, "quotechar": quote, "skipinitialspace": True}
+    style["quoting"] = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    start = 0
+    while start < len(lines):
+        base = start
+        reader = csv.reader((lines[index] for index in range(base, len(lines))), strict=True, **style)
+        try:
+            for cells in reader:
+                end = base + reader.line_num
+                yield start, end, cells
+                start = end
+        except csv.Error as error:
+            if not is_last and "end of data" in str(error):
+                return
+            yield start, start + 1, _lenient_cells(lines[start], style)
+            start += 1
+
+
+def _lenient_cells(line: str, style: dict[str, Any]) -> list[str] | None:
+    """One line with padding after a closing quote, backslashed quotes, or a cell past csv's size limit."""
+    quote, separator = style["quotechar"], style["delimiter"]
+    if not quote or quote not in line:
+        return line.split(separator)
+    line = line.replace("\\" + quote, quote * 2)
+    try:
+        return None if line.count(quote) % 2 else next(csv.reader([line], **style))
+    except csv.Error:
+        return None

@@ -1,0 +1,86 @@
+"""Telling a file's format from its content, and opening it as a table."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from taskmine.errors import InputError
+from taskmine.reading import delimited, json_records, session_lines
+from taskmine.reading.binary_tables import read_parquet
+from taskmine.reading.files import Part
+from taskmine.reading.header import ROWS_SEARCHED
+from taskmine.reading.options import FILE_FORMATS, ReadingOptions
+from taskmine.reading.table import Table
+from taskmine.reading.text import decoded, encoding_of
+from taskmine.reading.vendors import SNOWPLOW_TSV_COLUMNS
+
+_HEAD_LENGTH = 2**20
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+
+
+def open_table(part: Part, options: ReadingOptions) -> Table:
+    """A vendor's name in `--format` says what the columns mean, and leaves the file's format to be told."""
+    format = options.format if options.format in FILE_FORMATS and options.format != "rows" else None
+    start = part.head.decode(encoding_of(part, options.encoding), errors="replace").lstrip("\ufeff")
+    format = format or _format_by_first_bytes(part, start)
+    if format == "parquet":
+        return Table(format, read_parquet(part))
+    if format == "excel":
+        from taskmine.reading.excel import read_excel
+
+        return Table(format, read_excel(part, options))
+    if len(_CONTROL_CHARACTERS.findall(start)) > 2 + len(start) // 20 or part.head.startswith(b"%PDF"):
+        is_tar = part.head[257:262] == b"ustar"
+        kind = (
+            "a tar archive. Unpack it, and give the folder"
+            if is_tar
+            else "a binary file, not a log in a known format"
+        )
+        raise InputError(f"{part.name} is {kind}.")
+    if format == "xes":
+        from taskmine.reading.xes import read_xes
+
+        return Table(format, read_xes(part, options.encoding))
+    return _open_text(part, format, decoded(part, options.encoding), options)
+
+
+def _format_by_first_bytes(part: Part, start: str) -> str | None:
+    if part.head.startswith(b"PAR1"):
+        return "parquet"
+    if part.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "excel"
+    return "xes" if re.match(r"\s*<(\?xml|!|(\w+:)?log\b|html\b)", start, re.IGNORECASE) else None
+
+
+def _open_text(part: Part, format: str | None, chunks: Iterator[bytes], options: ReadingOptions) -> Table:
+    first = next(chunks)
+    chunks = chain([first], chunks)
+    head = first[:_HEAD_LENGTH].decode(errors="ignore")
+    lines = [line for line in head.lstrip().split("\n", ROWS_SEARCHED)[:ROWS_SEARCHED] if line.strip()]
+    if not lines and len(first) < _HEAD_LENGTH:
+        return Table("csv", iter(()))
+    if format == "json" or (not format and json_records.is_json(first)):
+        return Table("json", json_records.read_json(part.name, first, chunks))
+    stripped = [line.strip() for line in lines] or [""]
+    if format == "spmf" or (
+        not format and (part.suffix == ".spmf" or session_lines.looks_like_spmf(stripped))
+    ):
+        return Table("spmf", session_lines.read_spmf(part.name, chunks))
+    if format != "lines":
+        dialect = _dialect(head, options)
+        if (
+            format
+            or options.format
+            or options.columns
+            or dialect.evidence
+            or not session_lines.looks_like_sessions(stripped, part.suffix)
+        ):
+            return Table("csv", delimited.read_delimited(part.name, chunks, dialect))
+    return Table("lines", session_lines.read_lines(part.name, chunks, session_lines.separator_of(lines)))
+
+
+def _dialect(head: str, options: ReadingOptions) -> delimited.Dialect:
+    first_row = head.lstrip("\n").partition("\n")[0].split("\t")
+    if len(first_row) == len(SNOWPLOW_TSV_COLUMNS) and re.fullmatch(r"[-\da-fA-F]{36}", first_row[6]):
+        return delimited.Dialect("\t", None, SNOWPLOW_TSV_COLUMNS, lines_to_skip=0, evidence=4)
+    return delimited.sniff(head, options)

@@ -1,0 +1,87 @@
+"""The usual names of the columns that matter, whatever their case or punctuation."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+
+def _names(words: str, endings: str = "") -> frozenset[str]:
+    return frozenset(word + ending for word in words.split() for ending in endings.split() or [""])
+
+
+_DEEDS = "operation event activity action command"
+_PEOPLE = "visitor customer account member person student employee developer player actor client"
+
+# A process log's case passes between people, so its `user` column must not split it.
+CASES = _names("caseconceptname case caseid casename casenumber trace")
+
+# For each role, groups of names from the surest down. Names in one group fit equally.
+USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
+    "operation": (
+        _names("conceptname"),
+        _names(_DEEDS, "name"),
+        _names(_DEEDS),
+        _names(_DEEDS, "type") | _names("op cmd useraction"),
+        _names("page pagename pagepath screen screenname path pathname"),
+        _names("url pageurl"),
+    ),
+    "session": (
+        _names("caseconceptname"),
+        _names("sessionid sessionkey sessionuuid"),
+        _names("session sessionnumber sessionno sessionnum usersession gasessionid"),
+        CASES,
+        _names("visit visitid traceid sequenceid sessid sid"),
+    ),
+    "user": (
+        _names("userid useruuid userkey"),
+        _names("user uid distinctid userpseudoid"),
+        _names("username userfullname"),
+        _names(_PEOPLE, "id"),
+        _names(_PEOPLE) - {"client"} | _names("anonymousid"),
+        _names("deviceid useremail email"),
+    ),
+    "time": (
+        _names("timetimestamp"),
+        _names(_DEEDS, "time timestamp datetime ts"),
+        _names("timestamp datetime ts occurredat") | _names("timestamp ts time", "utc ms us ns unix"),
+        _names("time epoch epochms unixtime unixtimestamp"),
+        _names("completetimestamp completetime"),
+        _names("createdat created timecreated creationtime loggedat logtime clienttime clienttimestamp"),
+        _names("starttime starttimestamp startedat"),
+        _names("endtime endtimestamp servertime receivedat"),
+        _names("date eventdate day"),
+    ),
+}
+DATES = USUAL_NAMES["time"][-1]
+# A column that holds a whole session in each row.
+LISTS = _names("operations events activities actions commands sequence ops steps pages")
+LIFECYCLE = "lifecycletransition"
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """`Event Name`, `event_name` and `eventName` are one name."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def best_fits(groups: Sequence[frozenset[str]], columns: Sequence[str]) -> list[str]:
+    """The columns with the surest name. A nested field is also known by its last part, but less surely."""
+    for key in (plain, lambda column: plain(column.rpartition(".")[2])):
+        for names in groups:
+            if fits := [column for column in columns if key(column) in names]:
+                return fits
+    return []
+
+
+def find(name: str, columns: Sequence[str]) -> list[str]:
+    """The columns that a user or a vendor may mean by this name."""
+    if name in columns:
+        return [name]
+    return [column for column in columns if plain(name) and plain(column) == plain(name)]
+
+
+def roles_named(cells: Iterable[str]) -> set[str]:
+    names = {plain(cell) for cell in cells if len(cell) < 100}
+    roles = {role for role, groups in USUAL_NAMES.items() if any(names & group for group in groups)}
+    return roles | ({"operation"} if names & LISTS else set())

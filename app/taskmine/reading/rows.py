@@ -1,0 +1,159 @@
+"""Reads one kind of table: flattens its batches to one event per row, under the layout that the first suggests."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from taskmine.reading.events import extract_events, time_column
+from taskmine.reading.json_records import check_depth, load
+from taskmine.reading.names import LISTS, plain, roles_named
+from taskmine.reading.nested import JsonColumns, flatten
+from taskmine.reading.options import ReadingOptions
+from taskmine.reading.roles import choose_layout
+from taskmine.reading.session_lines import separator_of, split_sessions
+from taskmine.reading.table import FAULT, OPENS, PADDING, as_text, own_columns
+from taskmine.reading.times import Style, style_of
+
+
+class Extract(NamedTuple):
+    rows: pl.DataFrame  # As in the file, but one for each event.
+    events: pl.DataFrame
+    attributes: dict[str, pl.Series]
+    times: pl.Series | None  # As written, for messages.
+
+
+class Fields:
+    """The fields of a table by dotted path, as some rows of its first batch show them."""
+
+    def __init__(self, name: str, first: pl.DataFrame, options: ReadingOptions) -> None:
+        self.json = JsonColumns(name, first, options.columns)
+        rows = self.json.decode(self.json.sample)
+        columns = own_columns(rows)
+        has_operation = "operation" in roles_named(
+            column.name for column in columns if plain(column.name) not in LISTS
+        )
+        lists = [column.name for column in columns if plain(column.name) in LISTS and _holds_records(column)]
+        self.record_list = (
+            lists[0] if lists and not has_operation else None
+        )  # A session's events, as objects.
+        self.sample = flatten(own_columns(_one_per_row(rows, self.record_list) if self.record_list else rows))
+
+
+class RowReader:
+    def __init__(self, name: str, format: str, fields: Fields, options: ReadingOptions) -> None:
+        self.name, self._fields, self._options = name, fields, options
+        layout = choose_layout(name, fields.sample, options)
+        self._operation = operation = layout.operation[0]
+        values = fields.sample.get(operation, pl.Series(dtype=pl.String))
+        is_list_text = values.dtype == pl.String and (options.format == "rows" or plain(operation) in LISTS)
+        self._separator = separator_of(values.drop_nulls()) if is_list_text else None
+        self._is_list = is_list_text or values.dtype in (pl.List, pl.Array)
+        is_xes_trace = format == "xes" and options.session in (None, "case:concept:name")
+        has_own_sessions = is_xes_trace or (bool(self._is_list or fields.record_list) and not layout.session)
+        is_in_order = self._is_list or (is_xes_trace and not options.time)
+        self.layout = replace(layout, is_in_order=is_in_order, has_own_sessions=has_own_sessions)
+        self.format = layout.vendor or ("rows" if is_list_text else format)
+        self._has_header = format not in ("json", "xes")
+        self._paths = (*layout.role_columns, *layout.attributes)
+        fields.json.narrow(self._paths)
+        height = max(map(len, fields.sample.values()), default=0)
+        self._style: Style = (
+            style_of(time_column(fields.sample, height, layout)) if layout.time else "written"
+        )
+
+    @property
+    def groups_by(self) -> dict[str, bool]:
+        """What the files of one log must agree on."""
+        has_sessions = bool(self.layout.session) or self.layout.has_own_sessions
+        return {
+            "session": has_sessions,
+            "user": has_sessions or bool(self.layout.user),
+            "time": bool(self.layout.time),
+        }
+
+    def extract(self, batch: pl.DataFrame) -> Extract:
+        rows = self._fields.json.decode(batch)
+        if self._fields.record_list:
+            rows = _one_per_row(rows, self._fields.record_list)
+        elif self._is_list:
+            sessions = flatten(own_columns(rows), [self._operation])[self._operation]
+            rows = _one_per_row(rows.with_columns(self._as_lists(sessions)), self._operation)
+            if rows[self._operation].dtype == pl.String:  # Padding between separators is no event.
+                rows = _keeping(rows, rows[self._operation].str.strip_chars(PADDING).ne_missing(""))
+        columns = flatten(own_columns(rows), self._paths)
+        if self._is_list:
+            columns[self._operation] = rows[self._operation]
+        events = extract_events(columns, rows.height, self.layout, self._style, self._options)
+        if FAULT in rows:
+            is_sound = rows[FAULT].is_null()
+            events = events.with_columns(
+                pl.col("is_left_out") & is_sound, fault=rows[FAULT].fill_null(events["fault"])
+            )
+        attributes = {name: columns[name] for name in self.layout.attributes if name in columns}
+        times = time_column(columns, rows.height, self.layout) if self.layout.time else None
+        is_filler = self._is_filler(rows, events)
+        if is_filler is None:
+            return Extract(rows, events, attributes, times)
+        times = None if times is None else times.filter(~is_filler)
+        attributes = {name: values.filter(~is_filler) for name, values in attributes.items()}
+        return Extract(_keeping(rows, ~is_filler), events.filter(~is_filler), attributes, times)
+
+    def _as_lists(self, sessions: pl.Series) -> pl.Series:
+        if self._separator is None:
+            return sessions.arr.to_list() if sessions.dtype == pl.Array else sessions
+        text = as_text(sessions)
+        if not text.str.starts_with("[").any():
+            return pl.select(split_sessions(pl.lit(text), self._separator)).to_series().alias(sessions.name)
+        check_depth(self.name, text)
+        return pl.Series(sessions.name, [_list_in(cell) for cell in text], pl.List(pl.String))
+
+    def _is_filler(self, rows: pl.DataFrame, events: pl.DataFrame) -> pl.Series | None:
+        """Empty rows and repeats of the header, which are not counted as rows at all."""
+        if not self._has_header:
+            return None
+        heading = self._operation
+        spellings = list({heading, heading.lower(), heading.upper(), heading.title()})
+        suspects = (events["fault"].is_not_null() | events["operation"].is_in(spellings)).arg_true()
+        if FAULT in rows:
+            suspects = suspects.filter(rows[FAULT][suspects].is_null())
+        if suspects.is_empty():
+            return None
+        cells = [column for column in own_columns(rows[suspects]) if not column.dtype.is_nested()]
+        texts = [
+            as_text(column).str.strip_chars(PADDING + "`").str.to_lowercase().fill_null("")
+            for column in cells
+        ]
+        is_void = pl.all_horizontal(True, *((text == "") | (text == text.name.lower()) for text in texts))
+        is_filler = pl.select(is_void & pl.repeat(bool(texts), len(suspects))).to_series()
+        return pl.repeat(False, rows.height, eager=True).scatter(suspects, is_filler)
+
+
+def _holds_records(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.List) and column.dtype.inner == pl.Struct
+
+
+def _one_per_row(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """A row for each item of the list. An empty list leaves none, and a missing one leaves a null."""
+    items = rows.with_row_index(OPENS).explode(column)
+    return items.with_columns(pl.col(OPENS).ne_missing(pl.col(OPENS).shift()))
+
+
+def _keeping(rows: pl.DataFrame, keep: pl.Series) -> pl.DataFrame:
+    """Filter rows. If a session's first row goes, the next one opens it."""
+    if keep.all():
+        return rows
+    if OPENS not in rows:
+        return rows.filter(keep)
+    kept = rows.with_columns(pl.col(OPENS).cum_sum()).filter(keep)
+    return kept.with_columns(pl.col(OPENS).ne_missing(pl.col(OPENS).shift()))
+
+
+def _list_in(cell: str | None) -> list[str] | None:
+    """A list as JSON writes it, or as pandas does, with Python's quotes."""
+    items = load(cell)
+    if isinstance(items, list):
+        return [str(item) for item in items if item is not None]
+    quoted = re.findall(r"'([^']*)'|\"([^\"]*)\"", cell or "")
+    return ["".join(item) for item in quoted] or (cell or "").strip("[]").split(",")

@@ -1,0 +1,148 @@
+"""From coded events in file order to sessions: duplicates, order and cuts. Pure functions over arrays."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from taskmine.reading.coder import Codes
+
+Indexes = NDArray[np.int64]
+Marks = NDArray[np.bool_]
+
+_SORTED_AT_ONCE = 1_000_000
+# A file sorted newest first may have a few stragglers.
+_FALLS_PER_RISE = 20
+
+
+class Events(NamedTuple):
+    """In the order read. Codes are 0 where a value is missing."""
+
+    session: Codes
+    user: Codes
+    time: NDArray[np.int64] | None
+    ties: list[np.ndarray]  # What orders equal times, before position does.
+    file_starts: Indexes
+
+
+def first_occurrences(keys: NDArray[np.uint64]) -> Marks:
+    """False for each row that repeats an earlier row's key. Zero is no key."""
+    ordered = np.sort(keys)
+    repeated = ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] > 0)]
+    del ordered
+    suspects = pl.Series(keys).is_in(pl.Series(repeated).implode()).arg_true().to_numpy()
+    is_first = np.ones(len(keys), np.bool_)
+    is_first[suspects] = pl.Series(keys[suspects]).is_first_distinct().to_numpy()
+    return is_first
+
+
+def arrange(events: Events, gap: int, is_per_user: bool, is_in_order: bool) -> tuple[Indexes, Indexes]:
+    """The rows in their final order, and the offsets of the sessions within that order.
+
+    A stream is a session id's events or, for rows without one, a user's. Streams come in order of first
+    appearance, so the result does not depend on how the codes were handed out.
+    """
+    stream = np.where(events.session > 0, events.session, events.user + np.uint32(events.session.max()) + 1)
+    time = None if is_in_order else events.time
+    order = np.arange(len(stream))
+    if time is not None:
+        for start, stop in pairwise([*events.file_starts.tolist(), len(stream)]):
+            if _is_newest_first(time[start:stop], stream[start:stop]):
+                order[start:stop] = order[start:stop][::-1]
+                stream[start:stop] = stream[start:stop][::-1]
+    order, opens = _grouped(order, stream)
+    del stream
+    if time is not None:
+        _sort_within_streams(order, opens, [time, *events.ties])
+    if is_per_user and events.session.any() and events.user.any():
+        order, opens = _apart_per_user(order, opens, events.user[order])
+    if events.time is not None and not events.session.all():
+        opens[1:] |= (np.diff(events.time[order]) > gap) & (events.session[order[1:]] == 0)
+    return order, np.append(np.flatnonzero(opens), len(order))
+
+
+def known_values(codes: Codes, offsets: Indexes, last: bool = False) -> Codes:
+    """Each session's first value that is not missing, or its last."""
+    values = codes[offsets[1:] - 1 if last else offsets[:-1]]
+    if values.all() or not codes.any():
+        return values
+    known = np.flatnonzero(codes)
+    nearest = np.searchsorted(known, offsets[1:]) - 1 if last else np.searchsorted(known, offsets[:-1])
+    rows = known[nearest.clip(0, len(known) - 1)]
+    return np.where((offsets[:-1] <= rows) & (rows < offsets[1:]), codes[rows], 0).astype(codes.dtype)
+
+
+def _is_newest_first(time: NDArray[np.int64], stream: Codes) -> bool:
+    """Whether times fall through the whole file, or through each stream of a file that lists them in turn."""
+    falls, rises = time[1:] < time[:-1], time[1:] > time[:-1]
+    if np.count_nonzero(falls) > _FALLS_PER_RISE * np.count_nonzero(rises):
+        return True
+    goes_on = stream[1:] == stream[:-1]
+    falls_within = np.count_nonzero(falls & goes_on)
+    return bool(falls_within >= max(3, np.count_nonzero(~goes_on)) and not (rises & goes_on).any())
+
+
+def _changes(values: np.ndarray) -> Marks:
+    changes = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes
+
+
+def _grouped(order: Indexes, keys: np.ndarray) -> tuple[Indexes, Marks]:
+    """Bring rows with equal keys together, keeping their order, and mark where each group opens."""
+    opens = _changes(keys)
+    run_starts = np.flatnonzero(opens)
+    first_row = np.full(int(keys.max()) + 1, len(keys))
+    np.minimum.at(first_row, keys[run_starts], run_starts)
+    if np.count_nonzero(first_row < len(keys)) == len(run_starts):
+        return order, opens
+    del run_starts
+    # Sorting group and position packed into one integer is stable, and far quicker than argsort.
+    packed = first_row[keys]
+    packed <<= 32
+    packed |= np.arange(len(keys), dtype=np.uint32)
+    packed.sort()
+    packed &= 2**32 - 1
+    return order[packed], _changes(keys[packed])
+
+
+def _sort_within_streams(order: Indexes, opens: Marks, keys: list[np.ndarray]) -> None:
+    """In place, and a slice of whole streams at a time, which bounds the memory and skips what is sorted."""
+    starts = np.flatnonzero(opens)
+    cuts = starts[np.unique(np.searchsorted(starts, np.arange(0, len(order), _SORTED_AT_ONCE), "right") - 1)]
+    for start, stop in pairwise([*cuts.tolist(), len(order)]):
+        rows = order[start:stop]
+        columns = [key[rows] for key in keys]
+        is_tied, is_misplaced = ~opens[start + 1 : stop], np.zeros(len(rows) - 1, np.bool_)
+        for column in columns:
+            is_misplaced |= is_tied & (column[1:] < column[:-1])
+            is_tied &= column[1:] == column[:-1]
+        if not is_misplaced.any():
+            continue
+        stream = np.cumsum(opens[start:stop], dtype=np.uint32)
+        is_unsorted = np.zeros(int(stream[-1]) + 1, np.bool_)
+        is_unsorted[stream[1:][is_misplaced]] = True
+        chosen = np.flatnonzero(is_unsorted[stream])
+        frame = pl.DataFrame([column[chosen] for column in (stream, *columns)], orient="col")
+        ranking = frame.select(pl.arg_sort_by(frame.columns, maintain_order=True)).to_series().to_numpy()
+        rows[chosen] = rows[chosen[ranking]]
+
+
+def _apart_per_user(order: Indexes, opens: Marks, user: Codes) -> tuple[Indexes, Marks]:
+    """Split the session ids that several users share. A row with no user goes with the user before it."""
+    offsets = np.append(np.flatnonzero(opens), len(order))
+    lengths = np.diff(offsets)
+    first_user = np.repeat(known_values(user, offsets), lengths)
+    if not ((user != first_user) & (user > 0)).any():
+        return order, opens
+    if not user.all():
+        user = np.where(opens, first_user, user)
+        user = user[
+            np.maximum.accumulate(np.where(opens | (user > 0), np.arange(len(user), dtype=np.uint32), 0))
+        ]
+    run_starts = np.flatnonzero(opens | _changes(user))
+    pairs = np.cumsum(opens)[run_starts] << 32 | user[run_starts]
+    keys = pl.Series(pairs).rank("dense").to_numpy()
+    return _grouped(order, np.repeat(keys, np.diff(run_starts, append=len(order))))
