@@ -48,7 +48,7 @@ def start_days(log: Log) -> NDArray[np.datetime64]:
 
 
 def nth_of_user(log: Log) -> NDArray[np.int64]:
-    """Each session's place among its user's, from 1, by time or else by position. 0 if the user is unknown."""
+    """Each session's place among its user's, from 1, by time or else by position. 0 with no user."""
     starts = np.arange(len(log)) if log.times is None else log.times[log.offsets[:-1]]
     frame = pl.DataFrame({"user": users(log), "start": starts})
     nth = pl.col("start").rank("ordinal").over("user") * pl.col("user").is_not_null()

@@ -1,0 +1,131 @@
+"""Compare two segments, task by task. docs/questions.md explains the method."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taskmine.analysis.contrast import Codes, Sample, contrast
+from taskmine.analysis.length import Sizes, check_length
+from taskmine.analysis.segments import Segment, listing
+from taskmine.analysis.sessions import has_users
+from taskmine.analysis.sides import NEITHER, Sides, divide_log, split_by
+from taskmine.analysis.usage import Usage, positions_in, presence, summing
+from taskmine.analysis.verdicts import ERROR_RATE, Comparison, Side, TaskDifference, Verdict
+
+FEWEST_USERS = 3
+FEW_USERS = 10
+
+
+def compare(usage: Usage, a: Segment, b: Segment | None = None) -> Comparison:
+    """Set segment `a` against `b`, or against the rest of the log."""
+    return compare_sides(usage, divide_log(usage, a, b))
+
+
+def compare_by(usage: Usage, attribute: str) -> list[Comparison]:
+    """Compare an attribute's two values, or each of several with the others. They share the error rate."""
+    splits = split_by(usage.log, attribute)
+    return [compare_sides(usage, divide_log(usage, a, b), comparisons=len(splits)) for a, b in splits]
+
+
+def compare_sides(usage: Usage, sides: Sides, comparisons: int = 1) -> Comparison:
+    rows = np.flatnonzero(sides.of_session != NEITHER)
+    sample, unit = _sample(usage, sides, rows)
+    counts = usage.counts[rows]
+    holds = presence(counts)
+    defines = np.array([not set(task.operations).isdisjoint(sides.defining) for task in usage.tasks], bool)
+    error_rate = ERROR_RATE / comparisons / max(1, int((~defines).sum()))
+
+    plain = contrast(holds, sample, np.zeros_like(sample.side), error_rate)
+    length = check_length(counts, _sizes(usage, rows, sides.defining, defines), sample, plain, error_rate)
+    a, b = (_side(usage, name, sample, rows, side) for side, name in enumerate(sides.names))
+    testable = min(a.users, b.users) >= FEWEST_USERS
+    rates = (summing(sample.side, 2, sample.weight) @ holds).toarray()
+    rates /= np.bincount(sample.side, sample.weight)[:, None]
+    held = (summing(sample.side, 2) @ holds).toarray()
+
+    def row(task: int) -> TaskDifference:
+        difference, margin = float(rates[0, task] - rates[1, task]), float(plain.margin[task])
+        verdict: Verdict = "unclear"
+        if defines[task] or not testable:
+            verdict = "defines" if defines[task] else "untested"
+        elif abs(difference) > margin + 1e-9:
+            verdict = "differs" if length.remains[task] else "length"
+        tested = verdict not in ("defines", "untested")
+        matched = float(length.matched_difference[task])
+        return TaskDifference(
+            task=task,
+            operations=usage.tasks[task].operations,
+            verdict=verdict,
+            differs=verdict == "differs",
+            rate_a=float(rates[0, task]),
+            rate_b=float(rates[1, task]),
+            sessions_a=int(held[0, task]),
+            sessions_b=int(held[1, task]),
+            difference=difference,
+            low=max(-1.0, difference - margin) if tested else None,
+            high=min(1.0, difference + margin) if tested else None,
+            matched_difference=matched if tested and not np.isnan(matched) else None,
+        )
+
+    tasks = sorted(map(row, range(len(usage.tasks))), key=lambda t: (t.verdict == "defines", -t.difference))
+    return Comparison(
+        a=a, b=b, unit=unit, tasks=tuple(tasks), notes=(*sides.notes, *_notes(a, b, unit, sides))
+    )
+
+
+def _sample(usage: Usage, sides: Sides, rows: Codes) -> tuple[Sample, Literal["user", "session"]]:
+    side, user = sides.of_session[rows].astype(np.int64), usage.users[rows]
+    alone = not usage.users.any()
+    unit: Literal["user", "session"] = "session" if alone or not has_users(usage.log) else "user"
+    user = np.arange(len(rows)) if unit == "session" else (np.cumsum(np.bincount(user) > 0) - 1)[user]
+    # Weights that depended on the side would tilt a small side towards heavy users, who reach it more often.
+    # Only when every user is on both sides is it safe, and better, to give each a whole unit on each.
+    group = 2 * user + side if sides.paired else user
+    return Sample(side, user, 1 / np.bincount(group)[group]), unit
+
+
+def _sizes(usage: Usage, rows: Codes, defining: tuple[str, ...], defines: NDArray[np.bool_]) -> Sizes:
+    """The events that put a session on its side do not count towards its length."""
+    log, (task, start, stop) = usage.log, usage.occurrences
+    tasks = len(usage.tasks)
+    task_lengths = np.bincount(task, stop - start, tasks) / np.maximum(np.bincount(task, minlength=tasks), 1)
+    if not defining:
+        return Sizes(log.lengths[rows], task_lengths)
+    counted = np.array([name not in defining for name in log.operations])[log.events]
+    chosen = defines[task]
+    counted[positions_in(start[chosen], stop[chosen])] = False
+    return Sizes(np.add.reduceat(counted, log.offsets[:-1], dtype=np.int64)[rows], task_lengths)
+
+
+def _side(usage: Usage, name: str, sample: Sample, rows: Codes, side: int) -> Side:
+    here = sample.side == side
+    return Side(
+        name=name,
+        sessions=int(here.sum()),
+        users=int(np.count_nonzero(np.bincount(sample.user[here]))),
+        median_length=float(np.median(usage.log.lengths[rows[here]])),
+    )
+
+
+def _notes(a: Side, b: Side, unit: str, sides: Sides) -> list[str]:
+    notes = []
+    if unit == "session":
+        notes.append(
+            "The log does not tell several users apart, so each session counts as independent. "
+            "If a few people made most of the sessions, the result describes only them."
+        )
+    small = min(a, b, key=lambda side: side.users)
+    count = f"“{small.name}” has only {small.users} {unit}{'s' * (small.users > 1)}"
+    if small.users < FEWEST_USERS:
+        notes.append(f"{count}: too few to tell a difference from personal habit, so nothing was tested.")
+    elif small.users < FEW_USERS:
+        notes.append(f"{count}, so only a very large difference can show.")
+    if sides.defining:
+        notes.append(
+            f"The sides are told apart by {listing(sides.defining)}. "
+            "A task with such a step would explain itself, so it is shown but not tested."
+        )
+    return notes

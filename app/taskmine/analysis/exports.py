@@ -1,0 +1,103 @@
+"""The log rewritten with its tasks, as tables to take elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, Literal
+
+import numpy as np
+import polars as pl
+
+from taskmine.analysis.sequences import steps
+from taskmine.analysis.usage import Usage, positions_in
+from taskmine.spreadsheet import csv_chunks
+
+Table = Literal["events", "sessions"]
+Format = Literal["csv", "parquet"]
+
+CELLS_PER_PIECE = 5_000_000
+
+
+def write(usage: Usage, names: Sequence[str], table: Table, format: Format, file: BinaryIO) -> None:
+    """Write a table piece by piece, so that it is never in memory whole as text."""
+    pieces = labelled_events(usage, names) if table == "events" else sessions_by_task(usage, names)
+    if format == "parquet":
+        pl.concat(piece.lazy() for piece in pieces).sink_parquet(file)
+        return
+    for index, piece in enumerate(pieces):
+        file.writelines(text.encode() for text in csv_chunks(piece, header=index == 0))
+
+
+def labelled_events(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """A row for each event. Those inside an occurrence have its task and its number, counted over the log."""
+    log, (task, start, stop) = usage.log, usage.occurrences
+    occurrence = np.zeros(len(log.events), dtype=np.uint32)
+    occurrence[positions_in(start, stop)] = np.repeat(
+        np.arange(1, len(task) + 1, dtype=np.uint32), stop - start
+    )
+    session = np.repeat(np.arange(len(log), dtype=np.uint32), log.lengths)
+    identities, operations = _identities(usage), pl.Series(log.operations)
+    labels = pl.Series([None, *_distinct(names, ())], dtype=pl.String).gather(np.append(0, task + 1))
+    size = CELLS_PER_PIECE // (identities.width + 4)
+    for first in range(0, len(log.events), size):
+        rows = slice(first, first + size)
+        times = {} if log.times is None else {"time": _times(log.times[rows])}
+        own = {
+            **times,
+            "operation": operations.gather(log.events[rows]),
+            "task": labels.gather(occurrence[rows]),
+            "occurrence": pl.Series(occurrence[rows]).replace(0, None),
+        }
+        yield _with_attributes(identities[session[rows]].with_columns(**own), usage, session[rows])
+
+
+def sessions_by_task(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """A row for each session: its tasks in order, and a column of counts for each task."""
+    log = usage.log
+    sequences = (
+        steps(usage)
+        .with_columns(
+            pl.lit(pl.Series(_distinct(names, ()), dtype=pl.String)).gather(pl.col("task")).alias("task")
+        )
+        .group_by("session")
+        .agg(pl.col("task").str.join(" → "))
+    )
+    rewritten = pl.repeat(None, len(log), dtype=pl.String, eager=True).scatter(
+        sequences["session"], sequences["task"]
+    )
+    times = {} if log.times is None else {"start": _times(log.times[log.offsets[:-1]])}
+    facts = _identities(usage).with_columns(**times, events=log.lengths, tasks=rewritten)
+    facts = _with_attributes(facts, usage, np.arange(len(log)))
+    columns = _distinct(names, facts.columns)
+    size = CELLS_PER_PIECE // (facts.width + len(columns))
+    for first in range(0, len(log), size):
+        counts = usage.counts[first : first + size].astype(np.int32).toarray(order="F")
+        yield facts.slice(first, size).with_columns(map(pl.Series, columns, counts.T))
+
+
+def _identities(usage: Usage) -> pl.DataFrame:
+    log = usage.log
+    return pl.DataFrame({"session": log.session_ids, **({} if log.users is None else {"user": log.users})})
+
+
+def _with_attributes(table: pl.DataFrame, usage: Usage, session: np.ndarray) -> pl.DataFrame:
+    attributes = usage.log.attributes
+    names = _distinct(attributes.columns, table.columns)
+    return table.hstack(
+        [column.gather(session).alias(name) for column, name in zip(attributes, names, strict=True)]
+    )
+
+
+def _times(microseconds: np.ndarray) -> pl.Series:
+    return pl.Series(microseconds).cast(pl.Datetime("us", "UTC"))
+
+
+def _distinct(names: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """The names, numbered where they would clash."""
+    used, distinct = set(taken), []
+    for name in names:
+        candidate, number = name, 1
+        while candidate in used:
+            number += 1
+            candidate = f"{name} ({number})"
+        used.add(candidate)
+        distinct.append(candidate)
+    return distinct
