@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from taskmine.log import Log
     from taskmine.reading.report import Reading
 
+__all__ = ["ReadingOptions", "read", "read_with_report"]
+
 # A path or folder, several of them, a mapping of display name to path, or a pandas or polars frame.
 Source = Any
 

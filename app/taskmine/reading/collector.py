@@ -120,7 +120,7 @@ class Collector:
     def __len__(self) -> int:
         return self._size
 
-    def build(self, is_month_first: bool) -> Log:
+    def build(self, is_month_first: bool, may_reverse: bool = True) -> Log:
         numbers = {name: column.finish(self._size) for name, column in sorted(self._numbers.items())}
         time = self._times(numbers.pop("time", None), numbers.pop("month_first", None), is_month_first)
         keys, trace = numbers.pop("key", None), numbers.pop("trace", None)
@@ -131,7 +131,7 @@ class Collector:
         stream = (
             session if trace is None else np.where(trace > 0, trace + np.uint32(len(session_ids)), session)
         )
-        file_starts = np.array(list(self._file_starts.values()))
+        file_starts = np.array(list(self._file_starts.values()) if may_reverse else [], np.int64)
         events = Events(
             stream[kept],
             user[kept],
@@ -211,14 +211,17 @@ def _in_name_order(codes: Codes, names: pl.Series, order: Indexes) -> tuple[tupl
 
 
 def _ids(given: pl.Series, users: pl.Series) -> pl.Series:
-    """A session with no id is numbered, within its user's if it has one."""
-    if not given.has_nulls():
-        return given.alias("")
-    number = pl.col("given").is_null().cum_sum().over("user").cast(pl.String)
-    made = pl.concat_str("user", number, separator="-", ignore_nulls=True)
-    return (
-        pl.DataFrame({"given": given, "user": users}).select(pl.coalesce("given", made)).to_series().alias("")
-    )
+    """An id that users share becomes `user/id`. A session with none is numbered within its user's: `user-3`."""
+    ids = pl.DataFrame({"id": given, "user": users})
+    if users.count() and (is_shared := given.is_duplicated() & given.is_not_null()).any():
+        with_user = pl.concat_str("user", "id", separator="/", ignore_nulls=True)
+        ids = ids.with_columns(id=pl.when(is_shared).then(with_user).otherwise("id"))
+    if given.has_nulls():
+        number = pl.col("id").is_null().cum_sum().over("user")
+        ids = ids.with_columns(
+            pl.coalesce("id", pl.concat_str("user", number, separator="-", ignore_nulls=True))
+        )
+    return ids["id"].alias("")
 
 
 def _filled(times: np.ndarray, offsets: Indexes) -> np.ndarray | None:

@@ -33,9 +33,12 @@ class Dialect(NamedTuple):
 def sniff(head: str, options: ReadingOptions) -> Dialect:
     """The separator under which a header shows best."""
     lines = list(islice(io.StringIO(head), ROWS_SEARCHED))
-    dialects = [_under(separator, lines, options) for separator in SEPARATORS]
-    # Names hold spaces and colons too often for one usual name to count.
-    dialects += [rare for mark in " :^~" if (rare := _under(mark, lines, options)).evidence > 1]
+    text = "".join(lines)
+    dialects = [_under(mark, lines, options) for mark in SEPARATORS if mark in text or mark == ","]
+    if all(dialect.evidence < 2 or len(dialect.columns) < 2 for dialect in dialects):
+        # Names hold spaces and colons too often for one usual name to count.
+        rare = (_under(mark, lines, options) for mark in " :^~" if mark in text)
+        dialects += [dialect for dialect in rare if dialect.evidence > 1]
     return max(dialects, key=lambda dialect: (dialect.evidence, len(dialect.columns)))
 
 

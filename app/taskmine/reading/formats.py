@@ -14,14 +14,14 @@ from taskmine.reading.table import Table
 from taskmine.reading.text import decoded, encoding_of
 from taskmine.reading.vendors import SNOWPLOW_TSV_COLUMNS
 
-_HEAD_LENGTH = 2**20
+_HEAD_LENGTH = 2**18
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 
 def open_table(part: Part, options: ReadingOptions) -> Table:
     """A vendor's name in `--format` says what the columns mean, and leaves the file's format to be told."""
     format = options.format if options.format in FILE_FORMATS and options.format != "rows" else None
-    start = part.head.decode(encoding_of(part, options.encoding), errors="replace").lstrip("\ufeff")
+    start = part.head[:4096].decode(encoding_of(part, options.encoding), errors="replace").lstrip("\ufeff")
     format = format or _format_by_first_bytes(part, start)
     if format == "parquet":
         return Table(format, read_parquet(part))

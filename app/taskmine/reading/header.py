@@ -27,7 +27,9 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadingOptions) -> Heade
     named = {plain(name) for name in options.columns}
     best = Header(first_wide, rows[first_wide], 0)
     for index, row in enumerate(rows):
-        evidence = len(roles_named(row)) + 2 * len(named & {plain(cell) for cell in row if len(cell) < 200})
+        if best.evidence > 1 and filled[best.row] >= width and index > best.row + 1:
+            break
+        evidence = len(roles_named(row)) + 2 * len(named.intersection(map(plain, row)))
         # One usual name alone may be a title ("User: all") or a value ("page"), unless it heads the table.
         if evidence > best.evidence and (evidence > 1 or index == first_wide):
             best = Header(index, row, evidence)

@@ -62,7 +62,7 @@ LIFECYCLE = "lifecycletransition"
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """`Event Name`, `event_name` and `eventName` are one name."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name[:200]).casefold())
 
 
 def best_fits(groups: Sequence[frozenset[str]], columns: Sequence[str]) -> list[str]:
@@ -81,7 +81,9 @@ def find(name: str, columns: Sequence[str]) -> list[str]:
     return [column for column in columns if plain(name) and plain(column) == plain(name)]
 
 
+_ROLE_OF = {name: role for role, groups in USUAL_NAMES.items() for group in groups for name in group}
+_ROLE_OF |= dict.fromkeys(LISTS, "operation")
+
+
 def roles_named(cells: Iterable[str]) -> set[str]:
-    names = {plain(cell) for cell in cells if len(cell) < 100}
-    roles = {role for role, groups in USUAL_NAMES.items() if any(names & group for group in groups)}
-    return roles | ({"operation"} if names & LISTS else set())
+    return {_ROLE_OF[name] for name in map(plain, cells) if name in _ROLE_OF}

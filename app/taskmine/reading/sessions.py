@@ -24,7 +24,7 @@ class Events(NamedTuple):
     user: Codes
     time: NDArray[np.int64] | None
     ties: list[np.ndarray]  # What orders equal times, before position does.
-    file_starts: Indexes
+    file_starts: Indexes  # Each file that is sorted newest first is read from the bottom.
 
 
 def first_occurrences(keys: NDArray[np.uint64]) -> Marks:
@@ -49,7 +49,7 @@ def arrange(events: Events, gap: int, is_per_user: bool, is_in_order: bool) -> t
     order = np.arange(len(stream))
     if time is not None:
         for start, stop in pairwise([*events.file_starts.tolist(), len(stream)]):
-            if _is_newest_first(time[start:stop], stream[start:stop]):
+            if Trend.of(time[start:stop], stream[start:stop]).is_newest_first:
                 order[start:stop] = order[start:stop][::-1]
                 stream[start:stop] = stream[start:stop][::-1]
     order, opens = _grouped(order, stream)
@@ -74,14 +74,32 @@ def known_values(codes: Codes, offsets: Indexes, last: bool = False) -> Codes:
     return np.where((offsets[:-1] <= rows) & (rows < offsets[1:]), codes[rows], 0).astype(codes.dtype)
 
 
-def _is_newest_first(time: NDArray[np.int64], stream: Codes) -> bool:
-    """Whether times fall through the whole file, or through each stream of a file that lists them in turn."""
-    falls, rises = time[1:] < time[:-1], time[1:] > time[:-1]
-    if np.count_nonzero(falls) > _FALLS_PER_RISE * np.count_nonzero(rises):
-        return True
-    goes_on = stream[1:] == stream[:-1]
-    falls_within = np.count_nonzero(falls & goes_on)
-    return bool(falls_within >= max(3, np.count_nonzero(~goes_on)) and not (rises & goes_on).any())
+class Trend(NamedTuple):
+    """How times move from each row of a file to the next. The counts of a file's pieces add up."""
+
+    falls: int
+    rises: int
+    falls_within_streams: int
+    rises_within_streams: int
+    changes_of_stream: int
+
+    @classmethod
+    def of(cls, time: NDArray[np.int64], stream: np.ndarray) -> "Trend":
+        falls, rises, goes_on = time[1:] < time[:-1], time[1:] > time[:-1], stream[1:] == stream[:-1]
+        return cls(
+            *(
+                int(np.count_nonzero(marks))
+                for marks in (falls, rises, falls & goes_on, rises & goes_on, ~goes_on)
+            )
+        )
+
+    @property
+    def is_newest_first(self) -> bool:
+        """Whether times fall through the whole file, or through each stream of one that lists them in turn."""
+        falls_in_turn = (
+            self.falls_within_streams >= max(3, self.changes_of_stream) and not self.rises_within_streams
+        )
+        return falls_in_turn or self.falls > _FALLS_PER_RISE * self.rises
 
 
 def _changes(values: np.ndarray) -> Marks:
