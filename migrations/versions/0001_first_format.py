@@ -14,8 +14,8 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("synthetic", sa.Boolean(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=True),
-        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("report", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("options", sa.Text(), nullable=False),
+        sa.Column("report", sa.Text(), nullable=False),
         sa.Column("rejections", sa.LargeBinary(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("staged_by", sa.Text(), nullable=True),
@@ -30,14 +30,14 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("handler", sa.Text(), nullable=False),
-        sa.Column("payload", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("payload", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=True),
         sa.Column("upload", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("stage", sa.Text(), nullable=False),
         sa.Column("fraction", sa.Double(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
-        sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("result", sa.Text(), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("lease", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.DateTime(), nullable=True),
@@ -98,8 +98,9 @@ def upgrade() -> None:
         sa.Column("sessions", sa.Integer(), nullable=False),
         sa.Column("events", sa.BigInteger(), nullable=False),
         sa.Column("operations", sa.Integer(), nullable=False),
-        sa.Column("overview", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("overview", sa.Text(), nullable=False),
         sa.Column("operation_table", sa.LargeBinary(), nullable=False),
+        sa.Column("leading_sessions", sa.LargeBinary(), nullable=False),
         sa.Column("block_table", sa.LargeBinary(), nullable=False),
         sa.Column("staged_by", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -144,9 +145,9 @@ def upgrade() -> None:
         sa.Column("dataset_id", sa.Integer(), nullable=False),
         sa.Column("job_id", sa.Integer(), nullable=False),
         sa.Column("log_id", sa.Integer(), nullable=True),
-        sa.Column("recipe", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("segment", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("recipe", sa.Text(), nullable=False),
+        sa.Column("segment", sa.Text(), nullable=True),
+        sa.Column("options", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name=op.f("fk_runs_dataset_id"), ondelete="CASCADE"
@@ -165,13 +166,13 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("log_id", sa.Integer(), nullable=False),
         sa.Column("method", sa.Text(), nullable=False),
-        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("options", sa.Text(), nullable=False),
         sa.Column("listed", sa.Integer(), nullable=False),
         sa.Column("sessions", sa.BigInteger(), nullable=False),
         sa.Column("min_support", sa.BigInteger(), nullable=True),
         sa.Column("complete", sa.Boolean(), nullable=False),
-        sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("details", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("notes", sa.Text(), nullable=False),
+        sa.Column("details", sa.Text(), nullable=False),
         sa.Column("staged_by", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["log_id"], ["logs.id"], name=op.f("fk_rankings_log_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_rankings_run_id"), ondelete="CASCADE"),
@@ -181,6 +182,37 @@ def upgrade() -> None:
     op.create_index("ix_rankings_log_id", "rankings", ["log_id"])
     op.create_index("ix_rankings_run_id", "rankings", ["run_id"])
     op.create_index("ix_rankings_staged_by", "rankings", ["staged_by"])
+
+    op.create_table(
+        "studies",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("log_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("instructions", sa.Text(), nullable=False),
+        sa.Column("k", sa.Integer(), nullable=False),
+        sa.Column("seed", sa.Integer(), nullable=False),
+        sa.Column("sessions_to_see", sa.Integer(), nullable=False),
+        sa.Column("patterns", sa.Integer(), nullable=False),
+        sa.Column("controls", sa.Integer(), nullable=False),
+        sa.Column("rankings", sa.Text(), nullable=False),
+        sa.Column("notes", sa.Text(), nullable=False),
+        sa.Column("link_digest", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("closed_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_studies_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["log_id"], ["logs.id"], name=op.f("fk_studies_log_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_studies_run_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_studies")),
+        sa.UniqueConstraint("link_digest", name=op.f("uq_studies_link_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_studies_dataset_id", "studies", ["dataset_id"])
+    op.create_index("ix_studies_log_id", "studies", ["log_id"])
+    op.create_index("ix_studies_run_id", "studies", ["run_id"])
 
     op.create_table(
         "occurrence_blocks",
@@ -199,11 +231,11 @@ def upgrade() -> None:
         sa.Column("position", sa.Integer(), nullable=True),
         sa.Column("rank", sa.Integer(), nullable=True),
         sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("operations", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("operations", sa.Text(), nullable=False),
         sa.Column("size", sa.Integer(), nullable=False),
         sa.Column("score", sa.Double(), nullable=True),
         sa.Column("support", sa.BigInteger(), nullable=False),
-        sa.Column("details", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("details", sa.Text(), nullable=False),
         sa.Column("codes", sa.Text(), nullable=False),
         sa.Column("words", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -216,12 +248,61 @@ def upgrade() -> None:
     op.create_index("ix_patterns_ranking_id_position", "patterns", ["ranking_id", "position"])
 
     op.create_table(
+        "raters",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("person_id", sa.Integer(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name=op.f("fk_raters_person_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_raters_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_raters")),
+        sa.UniqueConstraint("study_id", "person_id", name=op.f("uq_raters_study_id_person_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_raters_person_id", "raters", ["person_id"])
+
+    op.create_table(
+        "study_patterns",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("operations", sa.Text(), nullable=False),
+        sa.Column("support", sa.BigInteger(), nullable=False),
+        sa.Column("standings", sa.Text(), nullable=False),
+        sa.Column("sample", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_study_patterns_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", "number", name=op.f("pk_study_patterns")),
+    )
+    op.create_table(
+        "answers",
+        sa.Column("rater_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Integer(), nullable=True),
+        sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("sessions_seen", sa.Integer(), nullable=True),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["rater_id"], ["raters.id"], name=op.f("fk_answers_rater_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("rater_id", "number", name=op.f("pk_answers")),
+    )
+    op.create_table(
         "digests",
         sa.Column("pattern_id", sa.Integer(), nullable=False),
         sa.Column("merged", sa.Text(), nullable=False),
-        sa.Column("figures", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("figures", sa.Text(), nullable=False),
         sa.Column("sample", sa.LargeBinary(), nullable=False),
-        sa.Column("anatomy", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("anatomy", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["pattern_id"], ["patterns.id"], name=op.f("fk_digests_pattern_id"), ondelete="CASCADE"
         ),

@@ -39,6 +39,13 @@ def test_each_figure_leads_to_its_sessions(site):
     assert "×5" in site.owner.get(f"{path}/0").text
 
 
+def test_the_first_page_agrees_with_the_later_ones(site):
+    path = f"/datasets/{site.dataset()}/sessions"
+    for wanted in ({"operation": "Crop"}, {"min_events": 16, "max_events": 31}):
+        first, whole = site.get(path, limit=10, **wanted), site.get(path, limit=1000, **wanted)
+        assert (first["items"], first["total"]) == (whole["items"][:10], len(whole["items"]))
+
+
 def test_a_log_in_many_blocks_comes_back_as_it_went_in(site, tmp_path, monkeypatch):
     monkeypatch.setattr(logs, "BLOCK_EVENTS", 16)
     (tmp_path / "log.csv").write_text(small_log_csv())
@@ -58,3 +65,10 @@ def test_a_log_in_many_blocks_comes_back_as_it_went_in(site, tmp_path, monkeypat
         assert [loaded.operations[code] for code in session.events] == original.session(session.index)
         assert session.id == original.session_ids[session.index]
         assert session.first_event == original.offsets[session.index]
+
+
+def test_a_dataset_can_be_renamed_but_not_to_nothing(site):
+    dataset = site.dataset(LOG)
+    site.owner.post(f"/datasets/{dataset}/name", data={"name": " March "})
+    assert site.owner.patch(f"/api/v1/datasets/{dataset}", json={"name": " "}).status_code == 422
+    assert site.get(f"/datasets/{dataset}")["name"] == "March"

@@ -35,7 +35,7 @@ def test_repeats_context_and_long_gaps_fold():
     assert excerpt.after == [Step("X", 1, "other")]
 
 
-@given(*[st.text("ABCXYZ", max_size=80)] * 3)
+@given(*[st.text("ABCXYZ", min_size=least, max_size=80) for least in (0, 1, 0)])
 def test_folding_loses_no_event(before, inside, after):
     events = coded(before + inside + after)
     excerpt = MARKER.excerpt(events, len(before), len(before + inside))

@@ -12,6 +12,7 @@ from taskmine.mining.tasks.model import Occurrences
 
 SAMPLED_OCCURRENCES = 2_000
 NEARLY_ALWAYS = 0.9
+SOMETIMES = 0.05
 LISTED = 5
 _ABSENT = np.iinfo(np.int64).max
 
@@ -142,7 +143,9 @@ def _repeats(counts: NDArray[np.int64], steps: Sequence[str]) -> list[Repeat]:
     shares, means = (counts > 1).sum(axis=0) / holding, counts.sum(axis=0) / holding
     commonest = np.argsort(-shares, kind="stable")[:LISTED]
     return [
-        Repeat(steps[step], float(shares[step]), float(means[step])) for step in commonest if shares[step]
+        Repeat(steps[step], float(shares[step]), float(means[step]))
+        for step in commonest
+        if shares[step] >= SOMETIMES
     ]
 
 

@@ -1,7 +1,14 @@
 """REST for datasets."""
 
 from taskmine.datasets import service
-from taskmine.datasets.schemas import LISTED_EVENTS, DatasetDetail, DatasetReply, OperationReply, SessionReply
+from taskmine.datasets.schemas import (
+    LISTED_EVENTS,
+    DatasetChange,
+    DatasetDetail,
+    DatasetReply,
+    OperationReply,
+    SessionReply,
+)
 from taskmine.datasets.sessions import Filtered, list_sessions
 from taskmine.store.database import fetch
 from taskmine.store.logs import contents, load_sessions
@@ -21,6 +28,11 @@ def list_datasets(db: Db, paging: Paged) -> object:
 @router.get("/datasets/{dataset_id}", response_model=DatasetDetail)
 def get_dataset(db: Db, dataset_id: int) -> object:
     return fetch(db, Dataset, dataset_id)
+
+
+@router.patch("/datasets/{dataset_id}", response_model=DatasetDetail)
+def rename_dataset(db: Db, dataset_id: int, change: DatasetChange) -> object:
+    return service.rename(db, fetch(db, Dataset, dataset_id), change.name)
 
 
 @router.delete("/datasets/{dataset_id}", status_code=204)

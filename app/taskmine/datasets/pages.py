@@ -1,9 +1,12 @@
 """Pages for datasets."""
 
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Form, Request, Response
 from sqlalchemy import select
 
 from taskmine.datasets import service
+from taskmine.datasets.schemas import DatasetChange
 from taskmine.datasets.sessions import Filtered, list_sessions
 from taskmine.store.database import fetch
 from taskmine.store.logs import contents, load_sessions
@@ -38,6 +41,14 @@ def overview_page(
         operations=service.list_operations(dataset.log, search, Paging(offset, 12)),
         search=search,
     )
+
+
+@router.post("/datasets/{dataset_id}/name")
+def rename_button(
+    request: Request, db: Db, dataset_id: int, change: Annotated[DatasetChange, Form()]
+) -> Response:
+    service.rename(db, fetch(db, Dataset, dataset_id), change.name)
+    return redirect(request, f"/datasets/{dataset_id}")
 
 
 @router.get("/datasets/{dataset_id}/sessions")

@@ -9,7 +9,7 @@ from taskmine.analysis.overview import Overview
 from taskmine.store.logs import StoredSession
 from taskmine.web.formatting import as_time
 from taskmine.web.paging import Paging
-from taskmine.web.schemas import Reply
+from taskmine.web.schemas import Body, Reply
 
 LISTED_EVENTS = 200
 
@@ -28,6 +28,10 @@ class DatasetDetail(DatasetReply):
     overview: Overview = Field(validation_alias=AliasPath("log", "overview"))
     options: dict[str, Any] = Field(description="How it was read.")
     report: dict[str, Any] = Field(description="Its files, format, columns, row counts and hints.")
+
+
+class DatasetChange(Body):
+    name: str = Field(min_length=1, max_length=200)
 
 
 class OperationReply(Reply):

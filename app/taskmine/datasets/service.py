@@ -30,6 +30,12 @@ def unfinished_imports(db: Session) -> Sequence[Job]:
     return db.scalars(query.order_by(Job.id.desc()).limit(10)).all()
 
 
+def rename(db: Session, dataset: Dataset, name: str) -> Dataset:
+    dataset.name = name
+    db.commit()
+    return dataset
+
+
 def list_operations(log: StoredLog, search: str, paging: Paging) -> Slice[dict[str, Any]]:
     """A log's operations, commonest first."""
     table = contents(log).operation_table

@@ -1,6 +1,7 @@
 """Logs that the server is started with: imported and mined once per content and options."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -28,7 +29,8 @@ def take_in(db: Session, paths: Sequence[Path], reading: ReadingOptions, mining:
         raise InputError(f"There is no file or folder {missing[0]}.")
     fingerprint = digest_of([_content_digests(paths), asdict(reading)])
     files = {str(path): str(path.resolve()) for path in paths}
-    payload = {"name": name_for(list(files.values())), "files": files, "options": asdict(reading)}
+    name = Path(os.path.commonpath(list(files.values()))).name or name_for(list(files))
+    payload = {"name": name, "files": files, "options": asdict(reading)}
     return once(db, fingerprint, mining, import_and_mine, payload)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from taskmine.analysis.overview import operation_table, overview
+from taskmine.analysis.overview import leading_sessions, operation_table, overview
 from taskmine.errors import NotFoundError
 from taskmine.log import Log, offsets_of
 from taskmine.store.cache import remembered
@@ -54,6 +54,7 @@ class StoredSession:
 def stage_log(db: Session, log: Log, *, dataset_id: int, variant: str, lease: str) -> StoredLog:
     """Write a log that nobody sees until `staged_by` is cleared."""
     firsts = np.flatnonzero(np.diff(log.offsets[:-1] // BLOCK_EVENTS, prepend=-1))
+    operations, sessions_by_operation = operation_table(log)
     stored = StoredLog(
         dataset_id=dataset_id,
         variant=variant,
@@ -62,7 +63,8 @@ def stage_log(db: Session, log: Log, *, dataset_id: int, variant: str, lease: st
         events=len(log.events),
         operations=len(log.operations),
         overview=asdict(overview(log)),
-        operation_table=pack(operation_table(log)),
+        operation_table=pack(operations),
+        leading_sessions=pack(leading_sessions(log, sessions_by_operation)),
         block_table=pack(pl.DataFrame({"session": firsts, "event": log.offsets[firsts]})),
     )
     db.add(stored)

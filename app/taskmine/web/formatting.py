@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from zlib import crc32
 
-HUES = 14
+HUES = 16
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -50,7 +50,8 @@ def as_time(when: datetime | int) -> datetime:
 
 def hue(operation: str) -> str:
     """The colour class of an operation. It depends on the name alone, so it is the same on every page."""
-    return f"h{crc32(operation.encode(errors='replace')) % HUES}"
+    tone, number = divmod(crc32(operation.encode(errors="replace")) % (2 * HUES), HUES)
+    return f"h{number}" + " deep" * tone
 
 
 FILTERS = {each.__name__: each for each in (number, percent, counted, duration, day, minute, hue)}

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-CONTEXT_STEPS = 3
+CONTEXT_LETTERS = 36  # About what fits on one line before the opening bar.
 LONGEST_GAP_STEPS = 3
 UNFOLDED_STEPS = 60
 
@@ -17,7 +17,9 @@ Place = Literal["before", "inside", "after"]  # Relative to the window.
 class Step:
     name: str
     count: int
-    role: Literal["member", "outlier", "background", "other"]
+    role: Literal[
+        "member", "outlier", "background", "stray", "other"
+    ]  # A stray is a member outside the window.
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,12 @@ class Marker:
     background: frozenset[int] = frozenset()
 
     def excerpt(self, events: NDArray[np.int32], start: int, stop: int) -> Excerpt:
+        letters = max(len(self.operations[code]) for code in events[max(start - 2, 0) : start + 1].tolist())
+        context = min(max(CONTEXT_LETTERS // (letters + 2), 1), 3)
         return Excerpt(
-            self.unfold(events, 0, start, "before", CONTEXT_STEPS),
+            self.unfold(events, 0, start, "before", context),
             self._window(events, start, stop),
-            self.unfold(events, stop, len(events), "after", CONTEXT_STEPS),
+            self.unfold(events, stop, len(events), "after", context),
         )
 
     def unfold(
@@ -89,7 +93,7 @@ class Marker:
     def _step(self, code: int, count: int, place: Place) -> Step:
         name = self.operations[code]
         if code in self.members:
-            return Step(name, count, "member")
+            return Step(name, count, "member" if place == "inside" else "stray")
         if code in self.background:
             return Step(name, count, "background")
         return Step(name, count, "outlier" if place == "inside" else "other")

@@ -27,6 +27,7 @@ class StoredLog(Staged, Base):
     operations: Mapped[int]
     overview: Mapped[dict[str, Any]]  # The fields of analysis.overview.Overview.
     operation_table: Mapped[bytes] = mapped_column(deferred=True)  # Packed: name, events, sessions.
+    leading_sessions: Mapped[bytes] = mapped_column(deferred=True)  # Packed: group, session.
     block_table: Mapped[bytes] = mapped_column(deferred=True)  # Packed: each block's first session and event.
 
 
