@@ -17,10 +17,10 @@ def test_filters_keep_just_the_matching_patterns(site, run):
         return matching
 
     assert site.patterns(run, limit=1000, search="nudg") == those(lambda names: "Nudge" in names)
-    assert site.patterns(run, limit=1000, contains=["Crop", "Open"], without="Move") == those(
+    assert site.patterns(run, limit=1000, containing=["Crop", "Open"], without="Move") == those(
         lambda names: {"Crop", "Open"} <= set(names) and "Move" not in names
     )
-    assert site.patterns(run, search="%") == site.patterns(run, contains="Tool") == []
+    assert site.patterns(run, search="%") == site.patterns(run, containing="Tool") == []
 
 
 def test_sorting_and_paging(site, run):

@@ -35,7 +35,7 @@ def test_a_recipe_that_leaves_nothing_fails_and_says_so(site):
     body = {"dataset_id": site.dataset(), "recipe": {"drop": ["*"]}}
     job = site.finish(site.owner.post("/api/v1/runs", json=body))
     assert job["status"] == "failed"
-    assert "No session is left" in job["error"]
+    assert "no events are left" in job["error"]
 
 
 def test_another_method_can_be_added_once(site):

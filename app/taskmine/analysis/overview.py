@@ -76,7 +76,7 @@ def operation_table(log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def leading_sessions(log: Log, by_operation: pl.DataFrame) -> pl.DataFrame:
-    """The first sessions behind each figure. A group is an operation's code, or minus a length bin's `low`."""
+    """The first sessions behind each figure. A group is an operation's code, or minus a bin's `low`."""
     lows = 2 ** (np.frexp(log.lengths)[1] - 1)
     by_length = pl.DataFrame({"group": -lows, "session": np.arange(len(log))})
     groups = pl.concat([by_operation.cast(pl.Int32), by_length.cast(pl.Int32)])

@@ -18,7 +18,7 @@ Sort = Literal["rank", "support", "size", "rating"]
 @dataclass(frozen=True)
 class PatternFilter:
     search: str = ""
-    contains: list[str] = field(default_factory=list)
+    containing: list[str] = field(default_factory=list)
     without: list[str] = field(default_factory=list)
     sort: Sort = "rank"
     dismissed: bool = False
@@ -26,7 +26,7 @@ class PatternFilter:
 
 async def _from_query(
     search: Annotated[str, Query(max_length=500, description="Text in an operation or the name.")] = "",
-    contains: Annotated[
+    containing: Annotated[
         list[str] | None, Query(max_length=50, description="Operations it must hold.")
     ] = None,
     without: Annotated[
@@ -36,7 +36,7 @@ async def _from_query(
     dismissed: Annotated[bool, Query(description="List the dismissed tasks instead.")] = False,
 ) -> PatternFilter:
     return PatternFilter(
-        search.strip(), [*filter(None, contains or [])], [*filter(None, without or [])], sort, dismissed
+        search.strip(), [*filter(None, containing or [])], [*filter(None, without or [])], sort, dismissed
     )
 
 
@@ -57,9 +57,9 @@ def list_entries(db: Session, ranking: Ranking, wanted: PatternFilter, paging: P
         query = query.where(
             or_(StoredPattern.words.contains(text, autoescape=True), StoredPattern.key.in_(named))
         )
-    for name in {*wanted.contains, *wanted.without}:
+    for name in {*wanted.containing, *wanted.without}:
         holds = StoredPattern.codes.contains(f",{contents(ranking.log).code_of.get(name)},")
-        query = query.where(*[holds] * (name in wanted.contains), *[~holds] * (name in wanted.without))
+        query = query.where(*[holds] * (name in wanted.containing), *[~holds] * (name in wanted.without))
     if wanted.sort == "rating":
         same = (Rating.dataset_id == ranking.run.dataset_id, Rating.key == StoredPattern.key)
         query = query.order_by(

@@ -57,8 +57,9 @@ def _stage_cleaned_log(work: Work, run: Run, variant: str) -> StoredLog:
     log = load_log(work.db, run.dataset.log)
     if run.segment:
         log = log.select_sessions(TypeAdapter(Segment).validate_python(run.segment).select(log))
-    if not len(log) or not len(log := Recipe(**run.recipe).apply(log)):
-        raise InputError("No session is left to mine: the recipe or the segment leaves out every event.")
+        if not len(log):
+            raise InputError("The segment holds no session, so there is nothing to mine.")
+    log = Recipe(**run.recipe).apply(log)
     stored = stage_log(work.db, log, dataset_id=run.dataset_id, variant=variant, lease=work.lease)
     keep_in_memory(stored, log)
     return stored
