@@ -19,6 +19,10 @@ MAX_RULE_LENGTH = 5_000
 _KINDS = ("drop", "rename", "where")
 
 
+class NothingLeftError(InputError):
+    """The recipe leaves out every event."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     drop: tuple[str, ...] = option((), "Leave out operations that match, such as 'View.*'.", metavar="GLOB")
@@ -76,7 +80,7 @@ class Recipe:
         names = self.new_names(log.operations)
         operations = sorted({name for name in names if name is not None})
         if not operations:
-            raise InputError("--drop matches every operation, so no events are left.")
+            raise NothingLeftError("--drop matches every operation, so no events are left.")
         code_of = {name: code for code, name in enumerate(operations)}
         events = np.array([-1 if name is None else code_of[name] for name in names], np.int32)[log.events]
         log = replace(log, operations=tuple(operations), events=events)
@@ -111,7 +115,7 @@ class Recipe:
         tests = [log.attributes[name].is_in(values).fill_null(False) for name, values in allowed.items()]
         keep = pl.select(pl.all_horizontal(tests)).to_series().to_numpy()
         if not keep.any():
-            raise InputError(f"--where: no session has {' and '.join(map(repr, self.where))}.")
+            raise NothingLeftError(f"--where: no session has {' and '.join(map(repr, self.where))}.")
         return log.select_sessions(keep)
 
 

@@ -8,9 +8,10 @@ from taskmine.errors import InputError
 from taskmine.reading import events as reasons
 from taskmine.reading import limits
 from taskmine.reading.layout import Layout
-from taskmine.reading.table import FILE, LINE, TEXT, UnsettledError, as_text, own_columns, quoted
+from taskmine.reading.rows import Extract
+from taskmine.reading.table import FILE, LINE, OPENS, TEXT, UnsettledError, as_text, own_columns, quoted
 
-_SCHEMA = pl.Schema({"file": pl.String(), "line": pl.Int64(), "reason": pl.String(), "text": pl.String()})
+REJECTIONS = pl.Schema({"file": pl.String(), "line": pl.Int64(), "reason": pl.String(), "text": pl.String()})
 _TEXT_KEPT = 1_000
 _ROLE_BEHIND = {
     reasons.NO_OPERATION: "operation",
@@ -24,7 +25,7 @@ _ROLE_BEHIND = {
 class Rejections:
     def __init__(self) -> None:
         self._reasons: Counter[str] = Counter()
-        self._kept = [_SCHEMA.to_frame()]
+        self._kept = [REJECTIONS.to_frame()]
 
     def __len__(self) -> int:
         return self._reasons.total()
@@ -42,8 +43,12 @@ class Rejections:
         files = [file_names[file] for file in rows[FILE]]
         # Through a list, since a slice of a column would keep its whole batch in memory.
         self._kept.append(
-            pl.DataFrame([files, rows[LINE], faults.head(room), text.to_list()], _SCHEMA, orient="col")
+            pl.DataFrame([files, rows[LINE], faults.head(room), text.to_list()], REJECTIONS, orient="col")
         )
+
+    def merge(self, other: "Rejections") -> None:
+        self._kept.append(other.table().head(max(0, limits.MAX_REJECTIONS_KEPT - len(self))))
+        self._reasons += other._reasons
 
     def table(self) -> pl.DataFrame:
         return pl.concat(self._kept)
@@ -83,6 +88,9 @@ class DateOrder:
                 where = f"{file_names[rows[FILE][row]]}, line {rows[LINE][row]:,}"
                 self._examples.setdefault(kind, f"{quoted(written[row])} ({where})")
 
+    def merge(self, other: "DateOrder") -> None:
+        self._examples = other._examples | self._examples
+
     @property
     def is_open(self) -> bool:
         return self._examples.keys() == {"either"}
@@ -96,3 +104,47 @@ class DateOrder:
         else:
             return "month" in seen
         raise UnsettledError(f"{problem} Choose with --day-first or --month-first.", "day_first")
+
+
+class Accounts:
+    """What became of the rows. The accounts of a log's pieces can be merged."""
+
+    def __init__(self, file_names: list[str]) -> None:
+        self.read = self.left_out = self._traces = 0
+        self.rejections = Rejections()
+        self.date_order = DateOrder()
+        self.layouts: list[Layout] = []
+        self._file_names = file_names
+
+    def sift(self, extract: Extract, layout: Layout) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+        """Account for a batch, and give the events that are kept, with their attributes."""
+        rows, events = extract.rows, extract.events
+        self.read += rows.height
+        if layout not in self.layouts:
+            self.layouts.append(layout)
+        is_rejected = events["fault"].is_not_null() & ~events["is_left_out"]
+        if is_rejected.any():
+            self.rejections.add(
+                rows.filter(is_rejected), events["fault"].filter(is_rejected), self._file_names
+            )
+        self.left_out += int(events["is_left_out"].sum())
+        if (
+            layout.time
+            and extract.times is not None
+            and not events["day_first"].equals(events["month_first"])
+        ):
+            self.date_order.add(events, rows, extract.times, self._file_names)
+        events = events.with_columns(rows[FILE])
+        if layout.has_own_sessions:
+            events = events.with_columns(trace=rows[OPENS].cum_sum() + self._traces)
+            self._traces += int(rows[OPENS].sum())
+        is_kept = ~(is_rejected | events["is_left_out"])
+        attributes = {name: values.filter(is_kept) for name, values in extract.attributes.items()}
+        return events.filter(is_kept), attributes
+
+    def merge(self, other: "Accounts") -> None:
+        self.read += other.read
+        self.left_out += other.left_out
+        self.rejections.merge(other.rejections)
+        self.date_order.merge(other.date_order)
+        self.layouts += [layout for layout in other.layouts if layout not in self.layouts]

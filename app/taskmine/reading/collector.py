@@ -9,13 +9,13 @@ import polars as pl
 from taskmine.errors import LimitError
 from taskmine.log import Log
 from taskmine.reading import limits
-from taskmine.reading.accounts import DateOrder, Rejections
+from taskmine.reading.accounts import Accounts
 from taskmine.reading.coder import Coder, Codes
 from taskmine.reading.layout import Layout
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.rows import Extract
 from taskmine.reading.sessions import Events, Indexes, arrange, first_occurrences, known_values
-from taskmine.reading.table import FILE, OPENS, as_text, quoted
+from taskmine.reading.table import FILE, as_text, quoted
 
 _NO_TIME = np.iinfo(np.int64).min
 
@@ -38,48 +38,25 @@ class _Numbers:
         return column
 
 
-class Collector:
+class Collector(Accounts):
     def __init__(self, options: ReadingOptions, file_names: list[str]) -> None:
-        self.read = self.left_out = self.duplicates = 0
-        self.rejections = Rejections()
-        self.date_order = DateOrder()
-        self._options, self._file_names = options, file_names
-        self._layouts: list[Layout] = []
-        self._size = self._traces = 0
+        super().__init__(file_names)
+        self.duplicates = self._size = 0
+        self._options = options
         self._roles = {role: Coder() for role in ("operation", "session", "user")}
         self._attributes: dict[str, Coder | None] = {}
         self._numbers: defaultdict[str, _Numbers] = defaultdict(_Numbers)
         self._file_starts: dict[int, int] = {}
 
     def add(self, extract: Extract, layout: Layout) -> None:
-        rows, events = extract.rows, extract.events
-        self.read += rows.height
-        if self.read > limits.MAX_ROWS:
+        if self.read + extract.rows.height > limits.MAX_ROWS:
             raise LimitError(f"The log has more than the limit of {limits.MAX_ROWS:,} rows.")
-        if layout not in self._layouts:
-            self._layouts.append(layout)
-        is_rejected = events["fault"].is_not_null() & ~events["is_left_out"]
-        if is_rejected.any():
-            self.rejections.add(
-                rows.filter(is_rejected), events["fault"].filter(is_rejected), self._file_names
-            )
-        self.left_out += int(events["is_left_out"].sum())
-        if (
-            layout.time
-            and extract.times is not None
-            and not events["day_first"].equals(events["month_first"])
-        ):
-            self.date_order.add(events, rows, extract.times, self._file_names)
-        events = events.with_columns(rows[FILE])
-        if layout.has_own_sessions:
-            events = events.with_columns(trace=rows[OPENS].cum_sum() + self._traces)
-            self._traces += int(rows[OPENS].sum())
-        is_kept = ~(is_rejected | events["is_left_out"])
-        events = events.filter(is_kept)
+        self.keep(*self.sift(extract, layout), layout)
+
+    def keep(self, events: pl.DataFrame, attributes: dict[str, pl.Series], layout: Layout) -> None:
+        """Add events that were sifted, here or elsewhere."""
         self._add_events(events, layout)
-        self._add_attributes(
-            {name: values.filter(is_kept) for name, values in extract.attributes.items()}, events.height
-        )
+        self._add_attributes(attributes, events.height)
         self._size += events.height
 
     def _add_events(self, events: pl.DataFrame, layout: Layout) -> None:
@@ -143,20 +120,20 @@ class Collector:
             events,
             self._options.gap_microseconds,
             is_per_user=all(
-                layout.is_session_per_user and not layout.has_own_sessions for layout in self._layouts
+                layout.is_session_per_user and not layout.has_own_sessions for layout in self.layouts
             ),
-            is_in_order=all(layout.is_in_order for layout in self._layouts),
+            is_in_order=all(layout.is_in_order for layout in self.layouts),
         )
         del events, numbers, stream
         order = order if isinstance(kept, slice) else kept[order]
-        self.duplicates = self._size - len(order)
+        self.duplicates, self.first_rows = self._size - len(order), order[offsets[:-1]]
         owners = users[known_values(user[order], offsets, last=True)]
         operations, codes = _in_name_order(*self._roles["operation"].finish(), order)
         return Log(
             operations=operations,
             events=codes,
             offsets=offsets,
-            session_ids=_ids(session_ids[session[order[offsets[:-1]]]], owners),
+            session_ids=_ids(session_ids[session[self.first_rows]], owners),
             users=owners.alias("") if owners.count() else None,
             times=None if time is None else _filled(time[order], offsets),
             attributes=self._session_attributes(order, offsets),
@@ -165,21 +142,20 @@ class Collector:
     def _times(
         self, time: np.ndarray | None, change: np.ndarray | None, is_month_first: bool
     ) -> np.ndarray | None:
-        if not any(layout.time for layout in self._layouts):
+        if not any(layout.time for layout in self.layouts):
             return None
         time = np.zeros(self._size, np.int64) if time is None else time
         return time ^ change if is_month_first and change is not None else time
 
     def _users(self) -> tuple[Codes, pl.Series]:
         """With neither sessions nor users in the columns, each file is one user's stream."""
-        layout = self._layouts[0]
+        layout = self.layouts[0]
         if layout.session or layout.user or layout.has_own_sessions or len(self._file_starts) == 1:
             return self._roles["user"].finish()
         names = [self._file_names[file] for file in self._file_starts]
-        short = [PurePath(name).name for name in names]
         lengths = np.diff([*self._file_starts.values(), self._size])
         codes = np.repeat(np.arange(1, len(names) + 1, dtype=np.uint32), lengths)
-        return codes, pl.Series([None, *(short if len(set(short)) == len(short) else names)])
+        return codes, pl.Series([None, *files_as_users(names)])
 
     def _session_attributes(self, order: Indexes, offsets: Indexes) -> pl.DataFrame:
         columns = {}
@@ -189,6 +165,11 @@ class Collector:
                 firsts = codes[order[offsets[:-1]]]
                 columns[name] = values[firsts if firsts.all() else known_values(codes[order], offsets)]
         return pl.DataFrame(columns)
+
+
+def files_as_users(names: list[str]) -> list[str]:
+    short = [PurePath(name).name for name in names]
+    return short if len(set(short)) == len(short) else names
 
 
 def check_operations(count: int, layout: Layout, limit: int = limits.MAX_OPERATIONS) -> None:

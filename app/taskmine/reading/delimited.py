@@ -19,7 +19,7 @@ from taskmine.reading.text import Block, whole_lines
 SEPARATORS = ",;\t|"
 _SURPLUS = "__surplus"
 _TOO_WIDE = "more cells than the header has"
-_BAD_QUOTE = "a quotation mark is not closed"
+BAD_QUOTE = "a quotation mark is not closed"
 
 
 class Dialect(NamedTuple):
@@ -120,7 +120,7 @@ def _parse_carefully(
     end = 0
     for start, end, cells in _records(lines, dialect.separator, dialect.quote, is_last):
         if cells is None or (len(cells) > width and "".join(cells[width:]).strip()):
-            fault = _BAD_QUOTE if cells is None else _TOO_WIDE
+            fault = BAD_QUOTE if cells is None else _TOO_WIDE
             rows.append([first_line + start, fault, "".join(lines[start:end]).rstrip("\n"), *[None] * width])
         else:
             rows.append([first_line + start, None, None, *cells[:width], *[None] * (width - len(cells))])

@@ -87,12 +87,12 @@ def _files_at(path: Path) -> list[Path]:
     if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
         return [path]
     found = (str(file.relative_to(path).as_posix()) for file in path.rglob("*") if file.is_file())
-    if not (names := _logs_among(found)):
+    if not (names := logs_among(found)):
         raise InputError(f"The folder {path} holds no log files.")
     return [path / name for name in names]
 
 
-def _logs_among(names: Iterable[str]) -> list[str]:
+def logs_among(names: Iterable[str]) -> list[str]:
     """In the order people count: part 2 comes before part 10."""
     logs = (name for name in names if not any(map(_CLUTTER.fullmatch, PurePosixPath(name).parts)))
     return sorted(logs, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
@@ -145,7 +145,7 @@ class Unpacker:
             return
         if "[Content_Types].xml" in members:
             raise InputError(f"{part.name} is an Office document, not a log.")
-        for name in _logs_among(members):
+        for name in logs_among(members):
             try:
                 stream = archive.open(members[name])
             except RuntimeError as error:

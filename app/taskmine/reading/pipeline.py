@@ -22,7 +22,7 @@ def read_source(source: object, options: ReadingOptions, progress: Progress) -> 
     with closing(batches.ahead()) as stream:
         for batch in stream:
             if batch.kind not in readers:
-                readers[batch.kind] = _reader_for(batch, next(iter(readers.values()), None), options)
+                readers[batch.kind] = reader_for(batch, next(iter(readers.values()), None), options)
             reader = readers[batch.kind]
             collector.add(reader.extract(batch.rows), reader.layout)
             progress("Reading rows", _READING_SHARE * batches.fraction)
@@ -53,10 +53,17 @@ def finish(collector: Collector, reader: RowReader, options: ReadingOptions, is_
         filtered=collector.left_out + len(whole.events) - len(log.events),
         rejected=len(collector.rejections),
     )
-    return Reading(log, rows, collector.rejections.table(), reader.format, reader.layout.roles)
+    return Reading(
+        log,
+        rows,
+        collector.rejections.table(),
+        reader.format,
+        reader.layout.roles,
+        reader.groups_by["session"],
+    )
 
 
-def _reader_for(batch: Batch, first: RowReader | None, options: ReadingOptions) -> RowReader:
+def reader_for(batch: Batch, first: RowReader | None, options: ReadingOptions) -> RowReader:
     reader = RowReader(batch.name, batch.format, Fields(batch.name, batch.rows, options), options)
     if first:
         for role, has_it in first.groups_by.items():
