@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import Field, fields, is_dataclass
+from dataclasses import Field, asdict, fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -10,7 +10,8 @@ from typing import Annotated, Any, get_args
 import typer
 
 from taskmine.cli.terminal import say
-from taskmine.errors import TaskmineError
+from taskmine.errors import InputError, TaskmineError
+from taskmine.recipe import MAX_RULE_LENGTH, MAX_RULES, Recipe
 
 app = typer.Typer(
     help="Find the tasks that people perform in an application's logs. To look around, run: taskmine demo",
@@ -37,6 +38,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             for name, declared in groups.items():
                 given = {field.name: values.pop(field.name) for field in fields(declared)}
                 values[name] = declared(**{key: value for key, value in given.items() if value is not None})
+                if issubclass(declared, Recipe) and (recipe_file := values.pop("recipe_file")):
+                    values[name] = _after_recipe_in(recipe_file, values[name])
             function(**values)
         except TaskmineError as error:
             say(f"Error: {error}")
@@ -45,12 +48,36 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     flat = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for name, each in parameters.items()
-        for parameter in ([_flag(field) for field in fields(groups[name])] if name in groups else [each])
+        for parameter in (_flags(groups[name]) if name in groups else [each])
     ]
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     app.command()(run)
     return function
+
+
+def _flags(declared: type[Any]) -> list[inspect.Parameter]:
+    flags = [_flag(field) for field in fields(declared)]
+    if issubclass(declared, Recipe):
+        # A flag and no field, since the server must never open a path that a client names.
+        about = "A recipe downloaded from a run. Its rules come before those given here."
+        path = Annotated[Path | None, typer.Option("--recipe", metavar="FILE", help=about)]
+        recipe_file = inspect.Parameter(
+            "recipe_file", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=path
+        )
+        flags.insert(len(fields(Recipe)), recipe_file)
+    return flags
+
+
+def _after_recipe_in(path: Path, options: Recipe) -> Recipe:
+    try:
+        with path.open("rb") as file:
+            recipe = Recipe.from_json(file.read(MAX_RULES * MAX_RULE_LENGTH))
+    except (OSError, TaskmineError) as error:
+        raise InputError(
+            f"--recipe: {path} cannot be used. {getattr(error, 'strerror', None) or error}"
+        ) from error
+    return replace(options, **asdict(recipe.then(options)))
 
 
 def _flag(field: Field[Any]) -> inspect.Parameter:

@@ -12,20 +12,33 @@ from taskmine.reading import ReadingOptions, read_with_report
 if TYPE_CHECKING:
     from taskmine.reading.report import Reading
 
+_REJECTIONS_SHOWN = 3
+
 
 def read_log(logs: Sequence[Path], options: ReadingOptions) -> Reading:
     with progress_bar() as progress:
         reading = read_with_report(list(logs), options, progress)
     log, rows = reading.log, reading.rows
+    sizes = {"session": len(log), "event": len(log.events), "operation": len(log.operations)}
+    sessions, events, operations = (f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes.items())
     left_out = [
         f"{count:,} {kind}"
         for kind in ("duplicate", "filtered", "rejected")
         if (count := getattr(rows, kind))
     ]
     say(
-        f"Read {len(log):,} sessions, {len(log.events):,} events and {len(log.operations):,} operations."
+        f"Read {sessions}, {events} and {operations}."
         + (f" Rows left out: {', '.join(left_out)}." if left_out else "")
     )
+    roles = ", ".join(f"{role} from {column!r}" for role, column in reading.columns.items())
+    is_cut = "time" in reading.columns and not reading.has_session_ids
+    say(
+        f"Read as {reading.format}: {roles}." + (f" Sessions end after {options.gap} idle." if is_cut else "")
+    )
+    for file, line, reason, text in reading.rejections.head(_REJECTIONS_SHOWN).rows():
+        say(f"Rejected: {file}, line {line:,}: {reason}: {text[:100]!r}")
+    if rows.rejected > _REJECTIONS_SHOWN:
+        say("To get the other rejected rows, use `taskmine sessions` with --rejected FILE.")
     for hint in reading.hints:
-        say(f"Hint: {hint.message} {hint.option}")
+        say(f"Hint: {hint.message} Try: {hint.option}")
     return reading

@@ -1,57 +1,59 @@
 """From uploaded files to a stored dataset."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from secrets import token_hex
 from typing import Any
 
-from fastapi import UploadFile
+import polars as pl
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from taskmine.errors import InputError
+from taskmine.datasets.uploads import LONGEST_NAME, Upload
 from taskmine.jobs import queue
+from taskmine.jobs.sweep import remove_upload
 from taskmine.jobs.work import Work
 from taskmine.log import Log
 from taskmine.progress import part
 from taskmine.reading import ReadingOptions, read_with_report
+from taskmine.reading.accounts import REJECTIONS
 from taskmine.settings import Settings
 from taskmine.store.logs import keep_in_memory, stage_log
-from taskmine.store.packing import pack
+from taskmine.store.packing import pack, unpack
 from taskmine.store.tables.datasets import AS_IMPORTED, Dataset
-from taskmine.store.tables.jobs import Job
+from taskmine.store.tables.jobs import ACTIVE, Job
 
-LARGEST_UPLOAD = 8_000_000_000
-LONGEST_NAME = 200
+_REJECTIONS_SHOWN = 5
 
 
-def start_import(
-    db: Session, settings: Settings, uploads: Sequence[UploadFile], name: str, options: ReadingOptions
-) -> Job:
-    uploads = [upload for upload in uploads if upload.filename]
-    if not uploads:
-        raise InputError("Choose at least one file.")
-    folder = token_hex(16)
-    files: dict[str, str] = {}
-    (settings.uploads / folder).mkdir()
-    try:
-        for number, upload in enumerate(uploads):
-            shown = (
-                str(upload.filename) if upload.filename not in files else f"{number + 1}/{upload.filename}"
-            )
-            files[shown] = f"{folder}/{number}"
-            with (settings.uploads / files[shown]).open("wb") as saved:
-                shutil.copyfileobj(upload.file, saved)
-        name = (name.strip() or name_for(list(files)))[:LONGEST_NAME]
-        payload = {"name": name, "files": files, "options": asdict(options)}
-        job = queue.enqueue(db, import_files, payload, title=f"Importing {name}", upload=folder)
-        db.commit()
-    except BaseException:
-        shutil.rmtree(settings.uploads / folder)
-        raise
+def start_import(db: Session, upload: Upload, name: str, options: ReadingOptions, *, may_retry: bool) -> Job:
+    """With `may_retry`, the files outlive a failed job, so that other options need no second upload."""
+    if running := _import_of(db, upload):  # A second click.
+        return running
+    name = ("".join(filter(str.isprintable, name)).strip() or name_for(upload.names))[:LONGEST_NAME]
+    files = {shown: f"{upload.id}/{path.name}" for shown, path in upload.paths.items()}
+    payload = {"name": name, "files": files, "options": asdict(options), "upload_id": upload.id}
+    job = queue.enqueue(
+        db, import_files, payload, title=f"Importing {name}", upload=None if may_retry else upload.id
+    )
+    db.commit()
     return job
+
+
+def discard(db: Session, settings: Settings, upload: Upload) -> None:
+    if running := _import_of(db, upload):
+        queue.cancel(db, running)
+    remove_upload(settings, upload.id)
+
+
+def _import_of(db: Session, upload: Upload) -> Job | None:
+    imports = db.scalars(select(Job).where(Job.status.in_(ACTIVE), Job.dataset_id.is_(None)))
+    return next((job for job in imports if job.payload.get("upload_id") == upload.id), None)
+
+
+def rejections_of(dataset: Dataset) -> pl.DataFrame:
+    return unpack(dataset.rejections) if dataset.rejections else REJECTIONS.to_frame()
 
 
 def name_for(files: Sequence[str]) -> str:
@@ -59,9 +61,12 @@ def name_for(files: Sequence[str]) -> str:
     return first if len(files) == 1 else f"{first} and {len(files) - 1:,} more"
 
 
-def import_files(work: Work, name: str, files: dict[str, str], options: dict[str, Any]) -> None:
+def import_files(
+    work: Work, name: str, files: dict[str, str], options: dict[str, Any], upload_id: str
+) -> None:
     with finishing_import(work, *read_files(work, name, files, options)):
         pass
+    remove_upload(work.settings, upload_id)
 
 
 def read_files(work: Work, name: str, files: dict[str, str], options: dict[str, Any]) -> tuple[Dataset, Log]:
@@ -73,6 +78,8 @@ def read_files(work: Work, name: str, files: dict[str, str], options: dict[str, 
         "format": reading.format,
         "columns": reading.columns,
         "rows": asdict(reading.rows),
+        "has_session_ids": reading.has_session_ids,
+        "first_rejections": reading.rejections.head(_REJECTIONS_SHOWN).to_dicts(),
         "hints": [asdict(hint) for hint in reading.hints],
     }
     return Dataset(
@@ -82,7 +89,7 @@ def read_files(work: Work, name: str, files: dict[str, str], options: dict[str, 
 
 @contextmanager
 def finishing_import(work: Work, dataset: Dataset, log: Log) -> Iterator[dict[str, Any]]:
-    """Store a new dataset. The body runs in the transaction that reveals it, and may add to the job's result."""
+    """Store a new dataset. The body runs in the transaction that reveals it, and may add to the result."""
     work.progress("Storing the sessions", 0.8)
     dataset.staged_by = work.lease
     work.db.add(dataset)

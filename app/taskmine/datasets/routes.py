@@ -1,3 +1,3 @@
-from taskmine.datasets import api, import_routes, pages
+from taskmine.datasets import api, import_api, import_pages, pages
 
-ROUTERS = [import_routes.pages, import_routes.api, pages.router, api.router]
+ROUTERS = [import_pages.router, pages.router, import_api.router, api.router]

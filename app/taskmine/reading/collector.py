@@ -192,7 +192,7 @@ def _in_name_order(codes: Codes, names: pl.Series, order: Indexes) -> tuple[tupl
 
 
 def _ids(given: pl.Series, users: pl.Series) -> pl.Series:
-    """An id that users share becomes `user/id`. A session with none is numbered within its user's: `user-3`."""
+    """An id that users share becomes `user/id`. A session with none is numbered per user: `user-3`."""
     ids = pl.DataFrame({"id": given, "user": users})
     if users.count() and (is_shared := given.is_duplicated() & given.is_not_null()).any():
         with_user = pl.concat_str("user", "id", separator="/", ignore_nulls=True)

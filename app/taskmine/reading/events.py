@@ -41,9 +41,9 @@ def extract_events(
 ) -> pl.DataFrame:
     """A row for each row given.
 
-    Always `operation`, `session`, `user`, `is_left_out`, and `fault`: why the row is rejected, if it is. If
-    the layout has them, also the columns of `parse_times`, `tie_0`, `tie_1`… and `key`, which duplicates share.
-    Text is trimmed but not yet normalised, which is cheaper done on the distinct values.
+    Always `operation`, `session`, `user`, `is_left_out`, and `fault`: why the row is rejected, if it is.
+    If the layout has them, also the columns of `parse_times`, `tie_0`, `tie_1`… and `key`, which duplicates
+    share. Text is trimmed but not yet normalised, which is cheaper done on the distinct values.
     """
     batch = _Batch(columns, height)
     session = batch.first_filled(layout.session)

@@ -38,17 +38,15 @@ def read_excel(part: Part, options: ReadingOptions) -> Iterator[pl.DataFrame]:
         message = (
             f"{part.name} has no sheet {quoted(options.sheet)}. Its sheets: {listed(workbook.sheet_names)}."
         )
-        raise UnsettledError(message, "sheet")
+        raise UnsettledError(message, "sheet", workbook.sheet_names)
     headers = {name: _header(cells, options) for name, cells in sheets.items() if cells.height}
     if not headers:
         return
     most = max(header.evidence for header in headers.values())
     best = [name for name, header in headers.items() if header.evidence == most]
     if len(best) > 1 and most:
-        raise UnsettledError(
-            f"{part.name} has several sheets that look like logs: {listed(best)}. Choose one with --sheet.",
-            "sheet",
-        )
+        message = f"{part.name} has several sheets that look like logs: {listed(best)}."
+        raise UnsettledError(f"{message} Choose one with --sheet.", "sheet", best)
     name = max(best, key=lambda name: sheets[name].height)
     header, cells = headers[name], sheets[name].select(pl.all().str.strip_prefix(_DAY_ZERO))
     cells.columns = distinct_names(header.cells)
@@ -69,7 +67,8 @@ def _check_size(name: str, data: bytes) -> None:
     members = archive.infolist() if archive else []
     if max(len(data), sum(member.file_size for member in members)) > limits.MAX_WORKBOOK_BYTES:
         raise LimitError(
-            f"{name} unpacks past the limit of {limits.MAX_WORKBOOK_BYTES // 2**30} GB for a workbook. Save it as CSV."
+            f"{name} unpacks past the limit of {limits.MAX_WORKBOOK_BYTES // 2**30} GB for a workbook. "
+            "Save it as CSV."
         )
     for member in members:
         if (

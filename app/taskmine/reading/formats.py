@@ -12,7 +12,18 @@ from taskmine.reading.header import ROWS_SEARCHED
 from taskmine.reading.options import FILE_FORMATS, ReadingOptions
 from taskmine.reading.table import Table
 from taskmine.reading.text import decoded, encoding_of
-from taskmine.reading.vendors import SNOWPLOW_TSV_COLUMNS
+from taskmine.reading.vendors import SNOWPLOW_TSV_COLUMNS, VENDORS
+
+FORMAT_TITLES = {
+    "csv": "Delimited text",
+    "json": "JSON",
+    "parquet": "Parquet",
+    "excel": "Workbook",
+    "xes": "XES",
+    "spmf": "SPMF",
+    "lines": "One session per line",
+    "rows": "One session per row",
+} | {name: f"{vendor.title} export" for name, vendor in VENDORS.items()}
 
 _HEAD_LENGTH = 2**18
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")

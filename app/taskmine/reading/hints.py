@@ -19,7 +19,8 @@ _MOST_OF_A_KIND = 5
 _EVENTS_EXAMINED = 1_000_000
 _ENOUGH = 20  # Fewer sightings than this may be chance.
 _SECOND = 1_000_000
-_ID = r"(?<![^\W_])(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?=[a-fA-F]*\d)[0-9a-fA-F]{6,}|\d+)(?![^\W_])"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_ID = rf"(?i)(?<![^\W_])(?:{_UUID}|(?=[a-f]*\d)[0-9a-f]{{6,}}|\d+)(?![^\W_])"  # A whole word of the name.
 
 
 def find_hints(log: Log, has_session_ids: bool) -> tuple[Hint, ...]:
@@ -169,8 +170,9 @@ def _giant_sessions(log: Log, has_session_ids: bool) -> Iterator[Hint]:
     else:
         message = (
             f"{len(giants):,} giant {'session holds' if len(giants) == 1 else 'sessions hold'} "
-            f"{giants.sum() / len(log.events):.0%} of all events. The longest, {quoted(log.session_ids[longest])}, "
-            f"has {log.lengths[longest]:,} where the median is {usual:,}. It may be a bot, or several visits in one."
+            f"{giants.sum() / len(log.events):.0%} of all events. The longest, "
+            f"{quoted(log.session_ids[longest])}, has {log.lengths[longest]:,} where the median is "
+            f"{usual:,}. It may be a bot, or several visits in one."
         )
     option = (
         "--session COL"
@@ -208,7 +210,7 @@ def _sorted_sessions(steps: _Steps) -> Iterator[Hint]:
     )
     if sessions.height >= _ENOUGH // 2 and sessions["is_sorted"].sum() >= 0.95 * sessions.height:
         message = (
-            "The operations in each session are sorted by name, so their real order seems lost, and how close "
-            "they stand means nothing. Read the order from a time column, or mine plain itemsets."
+            "The operations in each session are sorted by name, so their real order seems lost, and how "
+            "close they stand means nothing. Read the order from a time column, or mine plain itemsets."
         )
         yield Hint("sorted", message, "--method itemsets")

@@ -70,7 +70,7 @@ def reader_for(batch: Batch, first: RowReader | None, options: ReadingOptions) -
             if reader.groups_by[role] != has_it:
                 having, lacking = (first, reader) if has_it else (reader, first)
                 raise InputError(
-                    f"{having.name} has a {role} column and {lacking.name} has none, so they cannot be one log. "
-                    f"Read them apart, or with --{role} none."
+                    f"{having.name} has a {role} column and {lacking.name} has none, so they cannot be one "
+                    f"log. Read them apart, or with --{role} none."
                 )
     return reader

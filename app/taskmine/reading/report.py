@@ -41,9 +41,10 @@ class Reading:
     rejections: pl.DataFrame  # Columns: file, line, reason, text.
     format: str
     columns: dict[str, str]  # The column that served each role: operation, session, user, time.
+    has_session_ids: bool = True  # False if sessions were cut at pauses, or are whole users or files.
 
     @cached_property
     def hints(self) -> tuple[Hint, ...]:
         from taskmine.reading.hints import find_hints
 
-        return find_hints(self.log, has_session_ids="session" in self.columns)
+        return find_hints(self.log, self.has_session_ids)

@@ -1,4 +1,4 @@
-"""Reads one kind of table: flattens its batches to one event per row, under the layout that the first suggests."""
+"""Reads one kind of table: each batch becomes flat rows of events, under the layout of the first."""
 
 import re
 from dataclasses import replace

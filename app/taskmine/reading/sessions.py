@@ -95,7 +95,7 @@ class Trend(NamedTuple):
 
     @property
     def is_newest_first(self) -> bool:
-        """Whether times fall through the whole file, or through each stream of one that lists them in turn."""
+        """Whether times fall through the whole file, or through each stream where they come in turn."""
         falls_in_turn = (
             self.falls_within_streams >= max(3, self.changes_of_stream) and not self.rises_within_streams
         )

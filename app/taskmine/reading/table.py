@@ -32,9 +32,9 @@ class Table(NamedTuple):
 class UnsettledError(InputError):
     """The file cannot be read until the user sets an option. The import page points at that field."""
 
-    def __init__(self, message: str, option: str = "") -> None:
+    def __init__(self, message: str, option: str = "", choices: Iterable[str] = ()) -> None:
         super().__init__(message)
-        self.option = option
+        self.option, self.choices = option, tuple(choices)
 
 
 def own_columns(batch: pl.DataFrame) -> list[pl.Series]:

@@ -81,7 +81,7 @@ def _bounded(data: bytes, most_lines: int) -> Iterator[tuple[bytes, int]]:
 def check_length(name: str, length: int, line: int) -> None:
     if length > limits.MAX_LINE_LENGTH:
         raise LimitError(
-            f"{name}, line {line:,}: one row is longer than the limit of {limits.MAX_LINE_LENGTH // 2**20} MB."
+            f"{name}, line {line:,}: a row is longer than the limit of {limits.MAX_LINE_LENGTH // 2**20} MB."
         )
 
 

@@ -1,4 +1,4 @@
-"""XES process logs, streamed through expat: a row per event, with its trace's attributes as `case:` columns."""
+"""XES process logs, streamed through expat: a row per event, with its trace's fields as `case:` columns."""
 
 from collections.abc import Iterator
 from typing import NoReturn
