@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.compiled import Ints, Longs, Words, count_bits, kernel, set_bit, subroutine
+from taskmine.mining.compiled import Indexes, Ints, Longs, Words, count_bits, kernel, set_bit, subroutine
 from taskmine.mining.index import LogIndex
 
 MOST_CACHED_BYTES = 256 * 2**20
@@ -13,7 +13,8 @@ MOST_CACHED_BYTES = 256 * 2**20
 class Partners(NamedTuple):
     """The commoner operations that are frequent together with a root. Only they can join it in a set."""
 
-    ranks: Ints  # Rarest first.
+    ranks: Longs  # Rarest first.
+    codes: Ints
     sessions: Ints  # The root's sessions.
     held: Words  # A row per partner, with a bit for each of those sessions that holds it.
 
@@ -25,12 +26,12 @@ class Baskets:
         self.index, self.threshold = index, threshold
         frequent = np.flatnonzero(index.supports >= threshold)
         self.codes = frequent[np.argsort(-index.supports[frequent], kind="stable")].astype(np.int32)
-        self.rank_of = np.full(len(index.supports), len(frequent), np.int32)
+        self.rank_of = np.full(len(index.supports), len(frequent), np.uint32)
         self.rank_of[self.codes] = np.arange(len(frequent))
 
         # Session s holds ranks[starts[s]:starts[s] + sizes[s]], ascending. A session's runs make room enough.
         self.sizes = np.zeros(len(index.run_offsets) - 1, np.int32)
-        self._ranks = np.empty(len(index.run_operations), np.int32)
+        self._ranks = np.empty(len(index.run_operations), np.uint32)
         _fill_baskets(
             index.holders, index.holder_offsets, self.codes, index.run_offsets, self.sizes, self._ranks
         )
@@ -46,27 +47,23 @@ class Baskets:
         if root in self._partners:
             return self._partners[root]
         sessions = self.index.sessions_of(self.codes[root])
-        together = np.zeros(root, np.int32)
-        _count_together(self.index.run_offsets, self._ranks, sessions, together)
-        ranks = np.flatnonzero(together >= self.threshold)[::-1].astype(np.int32)
-        held = bit_rows(len(ranks) + 1, len(sessions))
-        _mark_held(self.index.run_offsets, self._ranks, sessions, rows_of(ranks, root), held)
-        partners = Partners(ranks, sessions, held[:-1])
+        held = bit_rows(root, len(sessions))
+        together = np.empty(root, np.int32)
+        _mark_held(self.index.run_offsets, self._ranks, sessions, held, together)
+        ranks = np.flatnonzero(together >= self.threshold)[::-1]
+        partners = Partners(ranks, self.codes[ranks], sessions, held[ranks])
         if self._cached_bytes < MOST_CACHED_BYTES:
             self._partners[root] = partners
-            self._cached_bytes += ranks.nbytes + held.nbytes
+            self._cached_bytes += ranks.nbytes + partners.codes.nbytes + partners.held.nbytes
         return partners
 
 
 def bit_rows(rows: int, bits: int) -> Words:
-    return np.zeros((rows, (bits + 63) // 64), np.uint64)
+    return np.zeros((rows, words_for(bits)), np.uint64)
 
 
-def rows_of(partner_ranks: Ints, root: int) -> Ints:
-    """The row of each rank below the root. Those that are no partners share a spare last row."""
-    rows = np.full(root, len(partner_ranks), np.int32)
-    rows[partner_ranks] = np.arange(len(partner_ranks))
-    return rows
+def words_for(bits: int) -> int:
+    return (bits + 63) // 64
 
 
 @subroutine
@@ -84,7 +81,9 @@ def intersect(one: Words, other: Words, both: Words) -> None:
 
 
 @kernel
-def _fill_baskets(holders: Ints, offsets: Longs, codes: Ints, starts: Ints, sizes: Ints, ranks: Ints) -> None:
+def _fill_baskets(
+    holders: Ints, offsets: Longs, codes: Ints, starts: Ints, sizes: Ints, ranks: Indexes
+) -> None:
     for rank in range(len(codes)):
         for entry in range(offsets[codes[rank]], offsets[codes[rank] + 1]):
             session = holders[entry]
@@ -93,20 +92,12 @@ def _fill_baskets(holders: Ints, offsets: Longs, codes: Ints, starts: Ints, size
 
 
 @kernel
-def _count_together(starts: Ints, ranks: Ints, sessions: Ints, together: Ints) -> None:
-    root = len(together)
+def _mark_held(starts: Ints, ranks: Indexes, sessions: Ints, held: Words, together: Ints) -> None:
+    root = len(held)
     for place in range(len(sessions)):
-        entry = starts[sessions[place]]
+        entry = np.int64(starts[sessions[place]])
         while ranks[entry] < root:
-            together[ranks[entry]] += 1
+            set_bit(held, ranks[entry], place)
             entry += 1
-
-
-@kernel
-def _mark_held(starts: Ints, ranks: Ints, sessions: Ints, rows: Ints, held: Words) -> None:
-    root = len(rows)
-    for place in range(len(sessions)):
-        entry = starts[sessions[place]]
-        while ranks[entry] < root:
-            set_bit(held, rows[ranks[entry]], place)
-            entry += 1
+    for rank in range(root):
+        together[rank] = count_shared(held[rank], held[rank])

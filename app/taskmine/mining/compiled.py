@@ -1,16 +1,20 @@
 """How kernels are compiled, and the few processor instructions that numba does not offer."""
 
 from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Ints: TypeAlias = NDArray[np.int32]
 Longs: TypeAlias = NDArray[np.int64]
+Indexes: TypeAlias = NDArray[np.uint32]  # Unsigned, so that numba spares the test for a negative index.
 Words: TypeAlias = NDArray[np.uint64]
 Flag: TypeAlias = NDArray[np.uint8]
 
@@ -21,13 +25,46 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+_SUBROUTINES: set[Callable[..., Any]] = set()
+
+
+class _Cache(FunctionCache):
+    """numba's cache on disk (`cache=True`), with two changes."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        # numba watches only the kernel's own file, and would keep old code from its subroutines' files.
+        stamps = [Path(file).stat().st_mtime for file in sorted(_files_used_by(function))]
+        self._cache_file._source_stamp = (self._cache_file._source_stamp, *stamps)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first load its whole compiler, and SciPy, which takes longer than most searches.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+
+
+def _files_used_by(function: Callable[..., Any]) -> set[str]:
+    """The other files that hold subroutines which the function's file imports, directly or not."""
+    imported = [value for value in function.__globals__.values() if isinstance(value, FunctionType)]
+    used = [other for other in _SUBROUTINES.intersection(imported) if other.__module__ != function.__module__]
+    return {other.__code__.co_filename for other in used}.union(*map(_files_used_by, used))
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It cannot allocate or return arrays."""
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel's machine code is on disk, and up to date."""
+    return bool(compiled._cache._cache_file._load_index())
 
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
+    _SUBROUTINES.add(function)
     return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
 
 
@@ -62,5 +99,11 @@ def is_raised(_typing: Any, flag: Any) -> Any:
 
 
 @subroutine
-def set_bit(bitsets: Words, row: int, bit: int) -> None:
-    bitsets[row, bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
+def bit_at(position: int) -> np.uint64:
+    """The bit that stands for a position, in word `position >> 6` of a bitset."""
+    return np.uint64(1) << np.uint64(position & 63)
+
+
+@subroutine
+def set_bit(bitsets: Words, row: int, position: int) -> None:
+    bitsets[row, position >> 6] |= bit_at(position)

@@ -6,7 +6,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from taskmine.log import Log, offsets_of
-from taskmine.mining.compiled import Ints, Longs, kernel
+from taskmine.mining.compiled import Indexes, Ints, Longs, kernel
+
+
+class Runs(NamedTuple):
+    """A log's runs alone: the fewer arrays a kernel takes, the sooner it compiles."""
+
+    operations: Indexes
+    starts: Ints
+    offsets: Ints
 
 
 class LogIndex(NamedTuple):
@@ -20,6 +28,10 @@ class LogIndex(NamedTuple):
     supports: Ints  # Sessions per operation.
     holders: Ints  # Each operation's sessions, ascending, one operation after another.
     holder_offsets: Longs
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.run_operations.view(np.uint32), self.run_starts, self.run_offsets)
 
     def sessions_of(self, operation: int) -> Ints:
         return self.holders[self.holder_offsets[operation] : self.holder_offsets[operation + 1]]

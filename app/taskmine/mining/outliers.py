@@ -1,70 +1,76 @@
-"""The kernel that counts a set's outliers in whole sessions."""
+"""The kernel that counts a set's outliers."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.compiled import Ints, kernel, subroutine
-from taskmine.mining.index import LogIndex
+from taskmine.mining.compiled import Indexes, Ints, kernel, subroutine
+from taskmine.mining.index import LogIndex, Runs
 
-NEVER = -(2**30)  # So far back that no stretch from there can be the best.
+BEYOND_ANY = 2**30  # More outliers than any session has.
 
 
 class Scratch(NamedTuple):
-    is_member: Ints  # Per operation, 0 or 1.
+    """Working memory for one thread."""
+
+    is_member: Indexes  # Per operation, 0 or 1.
     latest: Ints  # Per member: the outliers before its latest run.
-    member_runs: Ints  # The rest are per run of a member, in one session.
-    before: Ints  # The outliers before the run.
-    before_previous: Ints  # The outliers before the same member's previous run.
+    member_runs: Indexes
+    before: Ints  # Per member run: the outliers before it, and those before the same member's previous run.
 
     @classmethod
     def for_index(cls, index: LogIndex) -> "Scratch":
-        per_operation = np.zeros((2, len(index.supports)), np.int32)
-        return cls(*per_operation, *np.empty((3, len(index.run_starts)), np.int32))
+        operations, runs = len(index.supports), len(index.run_starts)
+        is_member, latest = np.zeros(operations, np.uint32), np.empty(operations, np.int32)
+        return cls(is_member, latest, np.empty(runs, np.uint32), np.empty((runs, 2), np.int32))
 
 
 def outliers_in(index: LogIndex, members: Ints, sessions: Ints, scratch: Scratch | None = None) -> Ints:
     """The outliers in each of these sessions, which must all hold every member."""
     outliers = np.empty_like(sessions)
-    _count_each(index, members, sessions, scratch or Scratch.for_index(index), outliers)
+    _count_each(index.runs, members, sessions, scratch or Scratch.for_index(index), outliers)
     return outliers
 
 
 @kernel
-def _count_each(index: LogIndex, members: Ints, sessions: Ints, scratch: Scratch, outliers: Ints) -> None:
-    for member in members:
-        scratch.is_member[member] = 1
+def _count_each(runs: Runs, members: Ints, sessions: Ints, scratch: Scratch, outliers: Ints) -> None:
+    mark_members(members, scratch, 1)
     for place in range(len(sessions)):
-        start, stop = index.run_offsets[sessions[place]], index.run_offsets[sessions[place] + 1]
-        outliers[place] = fewest_outliers(index, members, start, stop, scratch)
-    for member in members:
-        scratch.is_member[member] = 0
+        start, stop = runs.offsets[sessions[place]], runs.offsets[sessions[place] + 1]
+        outliers[place] = fewest_outliers(runs, members, start, stop, scratch)
+    mark_members(members, scratch, 0)
 
 
 @subroutine
-def fewest_outliers(index: LogIndex, members: Ints, first_run: int, stop_run: int, scratch: Scratch) -> int:
-    """The fewest non-member events in any stretch of these runs that holds every member."""
-    count = 0
-    for run in range(first_run, stop_run):
-        scratch.member_runs[count] = run
-        count += scratch.is_member[index.run_operations[run]]
+def mark_members(members: Ints, scratch: Scratch, mark: int) -> None:
+    for place in range(len(members)):
+        scratch.is_member[members[place]] = mark
 
-    for member in members:
-        scratch.latest[member] = NEVER
+
+@subroutine
+def fewest_outliers(runs: Runs, members: Ints, first_run: int, stop_run: int, scratch: Scratch) -> int:
+    """The fewest non-member events in any stretch of these runs that holds every marked member."""
+    count = np.uint64(0)
+    for run in range(np.uint64(first_run), np.uint64(stop_run)):
+        scratch.member_runs[count] = run
+        count += scratch.is_member[runs.operations[run]]
+
+    for place in range(len(members)):
+        scratch.latest[members[place]] = -BEYOND_ANY
     member_events = 0
-    for place in range(count):
+    for place in range(np.int64(count)):
         run = scratch.member_runs[place]
-        member = index.run_operations[run]
-        scratch.before_previous[place] = scratch.latest[member]
-        scratch.before[place] = scratch.latest[member] = index.run_starts[run] - member_events
-        member_events += index.run_starts[run + 1] - index.run_starts[run]
+        member = runs.operations[run]
+        scratch.before[place, 1] = scratch.latest[member]
+        scratch.before[place, 0] = scratch.latest[member] = runs.starts[run] - member_events
+        member_events += runs.starts[run + 1] - runs.starts[run]
 
     # The best stretch with a given end starts on the member that was seen longest ago. When the end
     # moves back past a run, the start must reach that member's previous run.
-    start = fewest = -NEVER
-    for member in members:
-        start = min(start, scratch.latest[member])
-    for place in range(count - 1, -1, -1):
-        fewest = min(fewest, scratch.before[place] - start)
-        start = min(start, scratch.before_previous[place])
+    start = fewest = BEYOND_ANY
+    for place in range(len(members)):
+        start = min(start, np.int64(scratch.latest[members[place]]))
+    for place in range(np.int64(count) - 1, -1, -1):
+        fewest = min(fewest, scratch.before[place, 0] - start)
+        start = min(start, np.int64(scratch.before[place, 1]))
     return fewest

@@ -5,54 +5,67 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.baskets import Baskets, bit_rows, rows_of
-from taskmine.mining.cohesion.spans import Shelf, Spans
-from taskmine.mining.compiled import Ints, Words, count_bits, kernel, set_bit, subroutine
+from taskmine.mining.baskets import Partners, words_for
+from taskmine.mining.cohesion.spans import FIRST_ENTRY, SESSION, START, STOP, Shelf, Spans
+from taskmine.mining.compiled import Indexes, Words, bit_at, count_bits, kernel, subroutine
 
 
 class Branch(NamedTuple):
-    root: int  # A code, as the partners are.
-    partners: Ints
-    sessions: Ints  # The root's sessions.
-    held: Words  # Per partner: the sessions that hold it.
-    near: Words  # Per partner: the spans that hold it.
+    held: Words  # Per partner: the root's sessions that hold it.
+    near: Words  # Per partner: the root's spans that hold it.
     session_ends: Words  # Marks each session's last span.
-    starts: Ints  # Per span, in runs.
-    stops: Ints
+    extents: Indexes  # Per span: its first run, and the run after its last.
 
 
-def grow_branch(baskets: Baskets, shelves: Sequence[Spans], root: int) -> Branch:
-    partners = baskets.partners(root)
+def grow_branch(shelves: Sequence[Spans], root: int, partners: Partners) -> Branch:
     chosen = [spans.by_root[spans.root_offsets[root] : spans.root_offsets[root + 1]] for spans in shelves]
     count = sum(map(len, chosen))
-    bitsets, extents = bit_rows(len(partners.ranks) + 2, count), np.empty((2, count), np.int32)
-    rows, first = rows_of(partners.ranks, root), 0
-    for spans, picks in zip(shelves, chosen, strict=True):
-        _mark_spans(spans.shelf, picks, first, rows, bitsets, extents)
-        first += len(picks)
-    return Branch(
-        int(baskets.codes[root]),
-        baskets.codes[partners.ranks],
-        partners.sessions,
-        partners.held,
-        bitsets[:-2],
-        bitsets[-1],
-        *extents,
+    # Until it is transposed, `near` has each span's bitset of ranks where its bits belong.
+    near = np.zeros((64 * words_for(root + 1), words_for(count)), np.uint64)
+    branch = Branch(
+        partners.held, near, np.zeros(words_for(count), np.uint64), np.empty((count, 2), np.uint32)
     )
+    first = 0
+    for spans, picks in zip(shelves, chosen, strict=True):
+        _gather(spans.shelf, picks, first, branch)
+        first += len(picks)
+    _transpose_squares(near, partners.ranks[0])
+    return Branch(branch.held, near[partners.ranks], branch.session_ends, branch.extents)
 
 
 @kernel
-def _mark_spans(shelf: Shelf, picks: Ints, first_bit: int, rows: Ints, bitsets: Words, extents: Ints) -> None:
-    root = len(rows)
+def _gather(shelf: Shelf, picks: Indexes, first: int, branch: Branch) -> None:
+    root_word = len(branch.near) // 64 - 1
     for pick in range(len(picks)):
-        span, bit = picks[pick], first_bit + pick
-        extents[0, bit], extents[1, bit] = shelf.starts[span], shelf.stops[span]
-        if pick + 1 == len(picks) or shelf.sessions[picks[pick + 1]] != shelf.sessions[span]:
-            set_bit(bitsets, len(bitsets) - 1, bit)
-        entry = shelf.offsets[span]
-        while shelf.ranks[entry] < root:
-            set_bit(bitsets, rows[shelf.ranks[entry]], bit)
-            entry += 1
+        span, place = picks[pick], np.uint32(first + pick)
+        branch.extents[place, 0], branch.extents[place, 1] = shelf.spans[span, START], shelf.spans[span, STOP]
+        is_last = (
+            pick + 1 == len(picks) or shelf.spans[picks[pick + 1], SESSION] != shelf.spans[span, SESSION]
+        )
+        branch.session_ends[place >> 6] |= bit_at(place) * np.uint64(is_last)
+        for entry in range(shelf.spans[span, FIRST_ENTRY], len(shelf.words)):
+            branch.near[64 * shelf.word_numbers[entry] + (place & 63), place >> 6] = shelf.words[entry]
+            if shelf.word_numbers[entry] == root_word:
+                break
+
+
+@kernel
+def _transpose_squares(squares: Words, last_row: int) -> None:
+    """Transpose, as far as that row needs, each square of bits that 64 words in a column make.
+
+    Swapping the two off-diagonal quarters of a square, then of its quarters and so on, transposes it.
+    """
+    side, low_bits = 32, np.uint64(0xFFFFFFFF)
+    while side:
+        for row in range((last_row | 63) + 1):
+            if row & side == 0:
+                upper, lower = squares[row], squares[row + side]
+                for column in range(len(upper)):
+                    differences = ((upper[column] >> np.uint64(side)) ^ lower[column]) & low_bits
+                    upper[column] ^= differences << np.uint64(side)
+                    lower[column] ^= differences
+        side >>= 1
+        low_bits ^= low_bits << np.uint64(side)
 
 
 @subroutine

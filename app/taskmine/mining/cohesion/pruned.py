@@ -2,78 +2,116 @@
 
 import math
 import threading
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from taskmine.mining.baskets import Baskets
+from taskmine.mining.baskets import Baskets, Partners
 from taskmine.mining.budget import THREADS, spread
-from taskmine.mining.cohesion.branch import grow_branch
+from taskmine.mining.cohesion.branch import Branch, grow_branch
+from taskmine.mining.cohesion.median import Candidates, Tally, find_medians
 from taskmine.mining.cohesion.spans import Spans, find_spans
-from taskmine.mining.cohesion.walk import Found, Goal, Path, walk
-from taskmine.mining.outliers import Scratch
+from taskmine.mining.cohesion.walk import Goal, Path, sessions_counted, walk
+from taskmine.mining.compiled import Ints
+from taskmine.mining.outliers import Scratch, outliers_in
 from taskmine.mining.search import Search
 
-BATCH = 256
+BATCH = 512  # Candidates scored between two looks at the cutoff.
+RUNS_PER_SHELF = 50_000  # Fewer are not worth a thread.
+
+BestCase = Callable[[Ints, NDArray[np.float64]], None]
 
 
 class PrunedSearch:
-    def __init__(self, search: Search) -> None:
-        self.search, index = search, search.index
-        self.baskets = Baskets(index, search.threshold)
-        self.most_outliers = int(np.diff(index.offsets).max())
-        self.runs = np.diff(index.run_offsets)
-        self.shortest_first = np.argsort(self.runs).astype(np.int32)
-        self.local = threading.local()
+    """Fills a search's board, size by size and root by root.
+
+    With `best_case`, it leaves the board alone. It scores each set by its best sessions only, as many as the
+    threshold, and hands over the sets that reach the cutoff: no order of a set can score more.
+
+    A `margin` is for a log that is a sample. It leaves out each set's worst sessions, that many times the root
+    of its support, which gives the best score that the set is likely to have in the whole.
+    """
+
+    def __init__(self, search: Search, best_case: BestCase | None = None, margin: float = 0) -> None:
+        self._margin = float(margin)
+        self._search, self._best_case, self._runs = search, best_case, search.index.runs
+        self._baskets = Baskets(search.index, search.threshold)
+        self._longest_session = int(np.diff(search.index.offsets).max())
+        self._run_counts = np.diff(search.index.run_offsets)
+        # Short sessions come first, since they are the quickest to read and the likeliest to refute a set.
+        # Sorting by magnitude alone keeps the reads in order.
+        magnitudes = np.frexp(self._run_counts)[1].astype(np.int8)
+        self._shortest_first = np.argsort(magnitudes, kind="stable").astype(np.int32)
+        self._thread = threading.local()
 
     def fill(self) -> None:
-        for size in self.search.sizes():
-            if size > self.baskets.largest_size:
+        search, codes, largest_size = self._search, self._baskets.codes, self._baskets.largest_size
+        for size in search.sizes():
+            if size > largest_size:
                 return
             if size == 1:
-                codes = self.baskets.codes
-                self.search.board.add(codes[:, None], np.ones(len(codes)), self.search.index.supports[codes])
-            elif size >= self.search.board.cutoff:
-                self._search_size(size)
+                search.board.add(codes[:, None], np.ones(len(codes)), search.index.supports[codes])
+            elif size >= search.board.cutoff:
+                goal = self._goal(size)
+                shelves = self._find_spans(size, goal.slack)
+                span_counts = sum(np.diff(spans.root_offsets).astype(np.int64) for spans in shelves)
+                roots = np.flatnonzero(2 * span_counts >= sessions_counted(goal, goal.threshold))[
+                    ::-1
+                ].tolist()
+                search.spread(partial(self._search_root, shelves, size), roots)
 
     def _goal(self, size: int) -> Goal:
-        board, threshold = self.search.board, self.search.threshold
-        cutoff, cutoff_support = board.cutoff, board.cutoff_support
-        if cutoff == size:
-            threshold = max(threshold, cutoff_support)
-        return Goal(threshold, float(cutoff), math.floor(min(size - cutoff, self.most_outliers)))
+        """What a set of this size must reach to be listed. It gets harder as the board fills."""
+        board, threshold = self._search.board, self._search.threshold
+        cutoff = board.cutoff
+        if cutoff == size:  # The best that such a set can do is tie, so it needs the support as well.
+            threshold = max(threshold, board.cutoff_support)
+        slack = math.floor(min(size - cutoff, self._longest_session))
+        return Goal(threshold, slack, threshold if self._best_case else len(self._run_counts), self._margin)
 
-    def _search_size(self, size: int) -> None:
-        goal = self._goal(size)
-        sessions = self.shortest_first[self.baskets.sizes[self.shortest_first] >= size]
-        runs = np.cumsum(self.runs[sessions])
-        parts = np.split(sessions, np.searchsorted(runs, runs[-1] * np.arange(1, THREADS) // THREADS))
-        shelves = spread(
-            lambda part: find_spans(self.baskets, part, size, goal.slack), parts, self.search.budget
-        )
-        span_counts = sum(np.diff(spans.root_offsets) for spans in shelves)
-        roots = np.flatnonzero(2 * span_counts >= goal.threshold)[::-1].tolist()
-        self.search.spread(partial(self._search_root, shelves, size), roots)
+    def _find_spans(self, size: int, slack: int) -> list[Spans]:
+        sessions = self._shortest_first[self._baskets.sizes[self._shortest_first] >= size]
+        runs = np.cumsum(self._run_counts[sessions])
+        shelves = min(THREADS, 1 + runs[-1] // RUNS_PER_SHELF)
+        parts = np.split(sessions, np.searchsorted(runs, runs[-1] * np.arange(1, shelves) // shelves))
+
+        def shelve(part: Ints) -> Spans:
+            return find_spans(self._baskets, part, int(self._run_counts[part].sum()), size, slack)
+
+        return spread(shelve, parts, self._search.budget)
 
     def _search_root(self, shelves: list[Spans], size: int, root: int) -> None:
-        if len(self.baskets.partners(root).ranks) < size - 1:
+        partners = self._baskets.partners(root)
+        if len(partners.ranks) < size - 1:
             return
-        search, branch = self.search, grow_branch(self.baskets, shelves, root)
-        path = Path.at_root(branch, size)
-        if not hasattr(self.local, "scratch"):
-            self.local.scratch = Scratch.for_index(search.index)
-        histogram = np.zeros(self._goal(size).slack + 2, np.int32)
-        found = Found(np.empty((BATCH, size), np.int32), np.empty(BATCH), np.empty(BATCH, np.int32))
-        while path.depth[0] >= 0 and not search.budget.stop[0]:
-            count = walk(
-                search.index,
-                branch,
-                self._goal(size),
-                path,
-                histogram,
-                self.local.scratch,
-                found,
-                search.budget.stop,
-            )
+        branch = grow_branch(shelves, root, partners)
+        path, depth, found = Path.for_branch(branch, size), 0, np.empty((BATCH, size - 1), np.int32)
+        while depth >= 0:
+            goal = self._goal(size)
+            count, depth = walk(branch, goal, path, depth, found, self._search.budget.stop)
             if count:
-                search.board.add(np.sort(found.members[:count]), found.scores[:count], found.supports[:count])
+                self._score(root, partners, branch, goal, found[:count])
+
+    def _score(self, root: int, partners: Partners, branch: Branch, goal: Goal, found: Ints) -> None:
+        search, count, size = self._search, len(found), found.shape[1] + 1
+        members = np.full((count, size), self._baskets.codes[root], np.int32)
+        members[:, 1:] = partners.codes[found]
+        members.sort()
+        candidates = Candidates(found, members, np.zeros(count, np.int32), np.full(count, np.inf))
+        tally = Tally(branch.held[0].copy(), branch.near[0].copy(), np.empty(goal.slack + 1, np.int32))
+        if not hasattr(self._thread, "scratch"):
+            self._thread.scratch = Scratch.for_index(search.index)
+        find_medians(self._runs, branch, goal, candidates, tally, self._thread.scratch, search.budget.stop)
+        for row in np.flatnonzero(np.isnan(candidates.medians)):
+            search.budget.check()
+            sessions = search.index.sessions_holding(members[row])
+            outliers = outliers_in(search.index, members[row], sessions, self._thread.scratch)
+            candidates.medians[row] = np.median(np.sort(outliers)[: sessions_counted(goal, len(sessions))])
+        scores = size - candidates.medians
+        reach = np.isfinite(scores) & (scores >= search.board.cutoff)
+        if self._best_case:
+            self._best_case(members[reach], scores[reach])
+        elif reach.any():
+            search.board.add(members[reach], scores[reach], candidates.supports[reach])

@@ -1,117 +1,105 @@
-"""The depth-first walk over one root's sets of one size."""
+"""The depth-first walk that finds the few sets, of one root and size, that are worth scoring.
 
+A session is live for a set if one of its spans holds every member. Only a live session can be within the
+slack, and half the supporting sessions must be, so a set with fewer live sessions is left out.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from taskmine.mining.baskets import count_shared, intersect
 from taskmine.mining.cohesion.branch import Branch, count_live_sessions
-from taskmine.mining.cohesion.median import Candidate, median_outliers
 from taskmine.mining.compiled import Flag, Ints, Words, is_raised, kernel, subroutine
-from taskmine.mining.index import LogIndex
-from taskmine.mining.outliers import Scratch
 
 
 class Goal(NamedTuple):
     threshold: int
-    min_score: float
-    slack: int  # A set reaches the score only if half its sessions have at most this many outliers.
+    slack: int  # A set reaches the cutoff only if half its sessions have at most this many outliers.
+    most_counted: int  # The median is over a set's best sessions, at most this many,
+    margin: float  # and fewer by this many standard deviations.
+
+
+@subroutine
+def sessions_counted(goal: Goal, support: int) -> int:
+    """How many sessions the median is over. For the plain ranking, all that support the set."""
+    return max(1, min(goal.most_counted, int(support - goal.margin * math.sqrt(support))))
 
 
 class Path(NamedTuple):
     """The walk's stack. Row d is about the root and the first d partners chosen."""
 
-    members: Ints
     held: Words  # The root's sessions that hold them all.
     live: Words  # The root's spans that hold them all.
     choices: Ints  # The partners that could come next.
-    counts: Ints  # How many choices there are.
-    tried: Ints
-    depth: Ints  # One number, kept here so that the walk can pause. -1 at the end.
+    untried: Ints  # The choices not yet tried, as a start and a stop. The one before them is on the path.
 
     @classmethod
-    def at_root(cls, branch: Branch, size: int) -> "Path":
-        members, counts, tried, depth = np.zeros((4, size), np.int32)
-        members[0] = branch.root
-        held, live = (np.empty((size, rows.shape[1]), np.uint64) for rows in (branch.held, branch.near))
-        held[0] = live[0] = ~np.uint64(0)
-        choices = np.empty((size, len(branch.partners)), np.int32)
-        choices[0], counts[0] = np.arange(len(branch.partners)), len(branch.partners)
-        return cls(members, held, live, choices, counts, tried, depth)
-
-
-class Found(NamedTuple):
-    members: Ints
-    scores: NDArray[np.float64]
-    supports: Ints
+    def for_branch(cls, branch: Branch, size: int) -> "Path":
+        (partners, session_words), span_words = branch.held.shape, len(branch.session_ends)
+        held, live = np.empty((size, session_words), np.uint64), np.empty((size, span_words), np.uint64)
+        held[0] = live[0] = 2**64 - 1
+        choices, untried = np.empty((size, partners), np.int32), np.zeros((size, 2), np.int32)
+        choices[0], untried[0, 1] = np.arange(partners), partners
+        return cls(held, live, choices, untried)
 
 
 @kernel
-def walk(
-    index: LogIndex,
-    branch: Branch,
-    goal: Goal,
-    path: Path,
-    histogram: Ints,
-    scratch: Scratch,
-    found: Found,
-    stop: Flag,
-) -> int:
-    """Walk on until the end, or until `found` is full. Gives the number found."""
-    size, depth, count = len(path.members), np.int64(path.depth[0]), 0
-    if path.tried[0] == 0:
-        _narrow_choices(branch, goal, path, depth, depth)
-    while depth >= 0 and count < len(found.scores) and not is_raised(stop):
-        missing = size - 1 - depth
-        if path.counts[depth] - path.tried[depth] < missing:
+def walk(branch: Branch, goal: Goal, path: Path, depth: int, found: Ints, stop: Flag) -> tuple[int, int]:
+    """Walk on from that depth, and write each candidate's partners to a row of `found`.
+
+    Gives their number, and the depth to go on from if `found` is full, or else -1.
+    """
+    count, partners_wanted = 0, len(path.held) - 1
+    is_new = path.untried[0, 0] == 0
+    while depth >= 0 and count < len(found):
+        if is_raised(stop):
+            return count, -1
+        if is_new:
+            _narrow_choices(branch, goal, path, depth)
+        place, missing = path.untried[depth, 0], partners_wanted - depth
+        is_new = False
+        if path.untried[depth, 1] - place < missing:
             depth -= 1
             continue
-        partner = path.choices[depth, path.tried[depth]]
-        path.tried[depth] += 1
-        path.members[depth + 1] = branch.partners[partner]
-        intersect(path.held[depth], branch.held[partner], path.held[depth + 1])
-        intersect(path.live[depth], branch.near[partner], path.live[depth + 1])
-        if missing > 1:
-            _narrow_choices(branch, goal, path, depth, depth + 1)
-            depth += 1
-            continue
-
-        held, live = path.held[depth + 1], path.live[depth + 1]
-        support = count_shared(held, held)
-        candidate = Candidate(
-            path.members, held, support, live, count_live_sessions(live, live, branch.session_ends)
-        )
-        for member in path.members:
-            scratch.is_member[member] = 1
-        score = size - median_outliers(index, branch, candidate, goal.slack, histogram, scratch)
-        for member in path.members:
-            scratch.is_member[member] = 0
-        histogram[-1] += 1
-        if score >= goal.min_score:
-            for place in range(size):
-                found.members[count, place] = path.members[place]
-            found.scores[count], found.supports[count] = score, support
+        path.untried[depth, 0] += 1
+        if missing == 1:
+            for step in range(partners_wanted):
+                found[count, step] = path.choices[step, path.untried[step, 0] - 1]
             count += 1
-    path.depth[0] = depth
-    return count
+        else:
+            intersect(path.held[depth], branch.held[path.choices[depth, place]], path.held[depth + 1])
+            intersect(path.live[depth], branch.near[path.choices[depth, place]], path.live[depth + 1])
+            depth, is_new = depth + 1, True
+    return count, depth
 
 
 @subroutine
-def _narrow_choices(branch: Branch, goal: Goal, path: Path, source: int, depth: int) -> None:
-    """Keep, of the choices not yet tried at `source`, those that can still lead to the goal from `depth`."""
-    missing, kept = len(path.members) - 1 - depth, 0
-    for place in range(path.tried[source], path.counts[source]):
-        if kept + path.counts[source] - place < missing:
-            break
-        partner = path.choices[source, place]
-        support = count_shared(path.held[depth], branch.held[partner])
-        # More members can lower the support as far as the threshold, so only a full set needs half its own.
-        needed = support if missing == 1 else goal.threshold
-        if (
-            support >= goal.threshold
-            and 2 * count_live_sessions(path.live[depth], branch.near[partner], branch.session_ends) >= needed
-        ):
-            path.choices[depth, kept] = partner
-            kept += 1
-    path.counts[depth], path.tried[depth] = kept, 0
+def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
+    """Keep, of the choices left one step up, those that can still lead to a candidate."""
+    above, missing = max(depth - 1, 0), len(path.held) - 1 - depth
+    first, stop = path.untried[above, 0], path.untried[above, 1]
+    held, live = path.held[depth], path.live[depth]
+    path.untried[depth, 0] = path.untried[depth, 1] = 0
+
+    # Sessions that hold all the choices support whatever is chosen, so no support will fall below theirs.
+    hold_all = path.held[-1]  # The last row is spare, since the walk never steps onto a whole set.
+    intersect(held, held, hold_all)
+    for place in range(first, stop):
+        intersect(hold_all, branch.held[path.choices[above, place]], hold_all)
+    least_support = max(count_shared(hold_all, held) if first < stop else 0, goal.threshold)
+    if 2 * count_live_sessions(live, live, branch.session_ends) < sessions_counted(goal, least_support):
+        return
+
+    for place in range(first, stop):
+        if path.untried[depth, 1] + stop - place < missing:
+            return
+        partner = path.choices[above, place]
+        support = count_shared(held, branch.held[partner])
+        if support < goal.threshold:
+            continue
+        needed = sessions_counted(goal, support if missing == 1 else least_support)
+        if 2 * count_live_sessions(live, branch.near[partner], branch.session_ends) >= needed:
+            path.choices[depth, path.untried[depth, 1]] = partner
+            path.untried[depth, 1] += 1
