@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("payload", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=True),
         sa.Column("upload", sa.Text(), nullable=True),
+        sa.Column("upload_outlives_failure", sa.Boolean(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("stage", sa.Text(), nullable=False),
         sa.Column("fraction", sa.Double(), nullable=False),
@@ -161,6 +162,16 @@ def upgrade() -> None:
     op.create_index("ix_runs_log_id", "runs", ["log_id"])
 
     op.create_table(
+        "findings",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_findings_job_id")),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_findings_run_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "topic", name=op.f("pk_findings")),
+    )
+    op.create_table(
         "rankings",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -213,6 +224,40 @@ def upgrade() -> None:
     op.create_index("ix_studies_dataset_id", "studies", ["dataset_id"])
     op.create_index("ix_studies_log_id", "studies", ["log_id"])
     op.create_index("ix_studies_run_id", "studies", ["run_id"])
+
+    op.create_table(
+        "insights",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("ranking_id", sa.Integer(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("other_dataset_id", sa.Integer(), nullable=True),
+        sa.Column("other_log_id", sa.Integer(), nullable=True),
+        sa.Column("tasks", sa.Text(), nullable=True),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("members", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_insights_job_id")),
+        sa.ForeignKeyConstraint(
+            ["other_dataset_id"],
+            ["datasets.id"],
+            name=op.f("fk_insights_other_dataset_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["other_log_id"], ["logs.id"], name=op.f("fk_insights_other_log_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["ranking_id"], ["rankings.id"], name=op.f("fk_insights_ranking_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_insights")),
+        sa.UniqueConstraint("ranking_id", "key", name=op.f("uq_insights_ranking_id_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_insights_other_dataset_id", "insights", ["other_dataset_id"])
+    op.create_index("ix_insights_other_log_id", "insights", ["other_log_id"])
 
     op.create_table(
         "occurrence_blocks",
@@ -307,4 +352,14 @@ def upgrade() -> None:
             ["pattern_id"], ["patterns.id"], name=op.f("fk_digests_pattern_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("pattern_id", "merged", name=op.f("pk_digests")),
+    )
+    op.create_table(
+        "insight_samples",
+        sa.Column("insight_id", sa.Integer(), nullable=False),
+        sa.Column("task", sa.Integer(), nullable=False),
+        sa.Column("sessions", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["insight_id"], ["insights.id"], name=op.f("fk_insight_samples_insight_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("insight_id", "task", name=op.f("pk_insight_samples")),
     )

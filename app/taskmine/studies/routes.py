@@ -1,3 +1,10 @@
-from fastapi import APIRouter
+from taskmine.studies import api, pages, rating_api, rating_pages, results_pages
 
-ROUTERS: list[APIRouter] = []
+ROUTERS = [
+    pages.router,
+    results_pages.router,
+    rating_pages.router,
+    rating_pages.open_pages,
+    api.router,
+    rating_api.router,
+]
