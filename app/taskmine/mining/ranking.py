@@ -29,8 +29,8 @@ class Leaderboard:
     With no `top` it keeps everything. The order in which patterns arrive does not change the outcome.
     """
 
-    def __init__(self, top: int | None, min_score: float = -math.inf) -> None:
-        self.top = top
+    def __init__(self, top: int | None, min_score: float = -math.inf, most: int = MOST_LISTED) -> None:
+        self.top, self._most = top, most
         self.cutoff = min_score  # A pattern that scores less cannot be listed. It only rises.
         self.last_kept: Scored | None = (
             None  # Once ties overflow the list: the one row that others must beat.
@@ -55,11 +55,11 @@ class Leaderboard:
             new = new.take((new.scores > self.cutoff) | tied)
             if len(new.scores):
                 self._batches = [*self._batches, new]
-                if self.top is not None and len(self) >= min(self.top, MOST_LISTED):
-                    self._trim(min(self.top, MOST_LISTED + 1))
+                if self.top is not None and len(self) >= min(self.top, self._most):
+                    self._trim(min(self.top, self._most + 1))
 
     def copy(self) -> "Leaderboard":
-        twin = Leaderboard(self.top, self.cutoff)
+        twin = Leaderboard(self.top, self.cutoff, self._most)
         twin.last_kept, twin._batches = self.last_kept, self._batches
         return twin
 
@@ -68,7 +68,7 @@ class Leaderboard:
         best = _in_order(_joined(self._batches))
         ranks = competition_ranks(best.scores)
         count = len(ranks) if top is None else int(np.searchsorted(ranks, top, "right"))
-        listed = count if top is None else min(count, MOST_LISTED)
+        listed = count if top is None else min(count, self._most)
         rows = zip(*(column[:listed].tolist() for column in (ranks, *best)), strict=True)
         patterns = [
             Pattern(
@@ -86,9 +86,9 @@ class Leaderboard:
         if len(kept.scores) >= top:
             self.cutoff = float(np.partition(kept.scores, -top)[-top])
         kept = kept.take(kept.scores >= self.cutoff)
-        if len(kept.scores) > MOST_LISTED:
+        if len(kept.scores) > self._most:
             # One more than is listed shows that there are more.
-            kept = _in_order(kept).take(np.arange(MOST_LISTED + 1))
+            kept = _in_order(kept).take(np.arange(self._most + 1))
             self.last_kept = kept.take(np.array([-1]))
         self._batches = [kept]
 

@@ -60,13 +60,19 @@ class Search:
             self.complete, self.board = False, self._settled
 
 
-def ranked(log: Log, options: MiningOptions, progress: Progress, fill: Callable[[Search], None]) -> Result:
-    """A method's result. `fill` adds patterns to a search's board, and may raise `OutOfBudgetError`."""
+def ranked(
+    log: Log, options: MiningOptions, progress: Progress, fill: Callable[[Search], None], population: int = 0
+) -> Result:
+    """A method's result. `fill` adds patterns to a search's board, and may raise `OutOfBudgetError`.
+
+    If the log is a sample, `population` is the number of sessions that `fill` counts in.
+    """
+    sessions = population or len(log)
     if options.min_support is None:
-        steps = support.default_steps(len(log))
+        steps = support.default_steps(sessions)
     else:
-        needed = support.threshold(options.min_support, len(log))
-        steps = {needed: f"{needed:,} of {len(log):,} sessions"}
+        needed = support.threshold(options.min_support, sessions)
+        steps = {needed: f"{needed:,} of {sessions:,} sessions"}
     if not steps:
         return Result(method=options.method, patterns=[], sessions=len(log), notes=(_too_few_sessions(log),))
 
@@ -86,7 +92,7 @@ def ranked(log: Log, options: MiningOptions, progress: Progress, fill: Callable[
     if not best.complete:
         notes.append(_stopped_short(best))
     elif not patterns:
-        notes.append(_nothing_found(best, steps[best.threshold]))
+        notes.append(_nothing_found(best, steps[best.threshold], sessions / max(len(log), 1)))
     if options.min_support is None and (patterns or not best.complete):
         lowered = "" if best is searches[0] else f", lowered since under {ENOUGH_PATTERNS} patterns qualified"
         notes.append(f"The minimum support is {steps[best.threshold]}{lowered}.")
@@ -98,7 +104,7 @@ def ranked(log: Log, options: MiningOptions, progress: Progress, fill: Callable[
     return Result(
         method=options.method,
         patterns=patterns,
-        sessions=len(log),
+        sessions=sessions,
         min_support=best.threshold,
         complete=best.complete,
         notes=tuple(notes),
@@ -128,8 +134,8 @@ def _stopped_short(search: Search) -> str:
     )
 
 
-def _nothing_found(search: Search, threshold_name: str) -> str:
-    bounds, frequent = search.bounds, int((search.index.supports >= search.threshold).sum())
+def _nothing_found(search: Search, threshold_name: str, scale: float) -> str:
+    bounds, frequent = search.bounds, int((search.index.supports * scale >= search.threshold).sum())
     lower_support = "--min-support, " if search.options.min_support and search.threshold > 1 else ""
     if frequent < bounds.min_size:
         return (
