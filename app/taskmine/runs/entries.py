@@ -69,12 +69,12 @@ class Curation:
         self.target_of: dict[str, StoredPattern] = {}
         self.merged_into: dict[str, list[StoredPattern]] = {}
         self.dismissed: dict[str, StoredPattern] = {}
-        if ranking.method != "tasks":
-            return
         keys = {
             key for each in self.choices.values() if each.merged_into for key in (each.key, each.merged_into)
         }
         keys |= {each.key for each in self.choices.values() if each.dismissed}
+        if ranking.method != "tasks" or not keys:
+            return
         query = select(StoredPattern).where(
             StoredPattern.ranking_id == ranking.id, StoredPattern.key.in_(keys)
         )

@@ -18,7 +18,7 @@ from taskmine.store.packing import pack, unpack
 from taskmine.store.tables.base import Base
 from taskmine.store.tables.datasets import LogBlock, StoredLog
 
-BLOCK_EVENTS = 32_768
+BLOCK_EVENTS = 8_192
 TRANSACTION_BYTES = 2_000_000  # Small enough that a rating never waits long for SQLite's one writer.
 
 
@@ -74,7 +74,8 @@ def stage_log(db: Session, log: Log, *, dataset_id: int, variant: str, lease: st
         | ({} if log.users is None else {"user": log.users})
         | {f"@{column.name}": column for column in log.attributes}
     )
-    events = pl.DataFrame({"operation": log.events} | ({} if log.times is None else {"time": log.times}))
+    codes = log.events.astype(np.min_scalar_type(len(log.operations)))
+    events = pl.DataFrame({"operation": codes} | ({} if log.times is None else {"time": log.times}))
     blocks = (
         {
             "log_id": stored.id,
@@ -150,7 +151,7 @@ def load_sessions(db: Session, stored: StoredLog, indexes: Sequence[int]) -> lis
                 user=row.get("user"),
                 attributes={name[1:]: value for name, value in row.items() if name[0] == "@" and value},
                 first_event=int(layout.first_events[number]) + start,
-                events=own["operation"].to_numpy(writable=True),
+                events=own["operation"].to_numpy().astype(np.int32),
                 times=own["time"].to_numpy() if "time" in own else None,
             )
         )

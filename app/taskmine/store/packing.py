@@ -7,8 +7,9 @@ import polars as pl
 
 def pack(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
+    # Not compressed: that saves a quarter of the space, and makes each read seven times slower.
     # The oldest layout copies just a slice's own text; the newest would drag along the whole column's.
-    frame.write_ipc_stream(buffer, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    frame.write_ipc_stream(buffer, compat_level=pl.CompatLevel.oldest())
     return buffer.getvalue()
 
 

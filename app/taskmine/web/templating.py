@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -44,11 +45,13 @@ def here(request: Request, **changes: Any) -> str:
     return link(request.url.path, query, **changes)
 
 
+@cache
 def static(name: str) -> str:
     """A static file's address, which changes with the file so that browsers can keep it."""
     return f"/static/{name}?v={int((STATIC / name).stat().st_mtime)}"
 
 
+@cache
 def stylesheets() -> list[str]:
     """Every stylesheet, the base first."""
     names = sorted(
@@ -60,6 +63,7 @@ def stylesheets() -> list[str]:
 environment = Environment(
     loader=FileSystemLoader(RESOURCES / "templates"),
     autoescape=True,
+    auto_reload=False,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

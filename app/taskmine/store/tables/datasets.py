@@ -32,7 +32,7 @@ class StoredLog(Staged, Base):
 
 
 class LogBlock(Base):
-    """Whole sessions, some tens of thousands of events at a time, so that a page loads only what it shows."""
+    """Whole sessions, some thousands of events at a time, so that a page loads only what it shows."""
 
     __tablename__ = "log_blocks"
 
