@@ -1,3 +1,11 @@
-from taskmine.accounts import signin
+from taskmine.accounts import api, pages, signin
 
-ROUTERS = [signin.open_pages, signin.pages]
+ROUTERS = [
+    signin.open_pages,
+    signin.pages,
+    pages.for_analysts,
+    pages.for_the_owner,
+    api.for_anybody,
+    api.for_analysts,
+    api.for_the_owner,
+]

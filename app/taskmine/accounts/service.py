@@ -9,17 +9,23 @@ from sqlalchemy.orm import Session, contains_eager
 
 from taskmine.errors import NotSignedInError
 from taskmine.settings import Settings
+from taskmine.store.database import take_turn
 from taskmine.store.tables.accounts import Credential, Person
 from taskmine.store.tables.base import now
 
 LIFETIMES = {"login": timedelta(hours=1), "cookie": timedelta(days=90)}
+# An analyst's link opens every log, so it must not work for ever in a mailbox. A rater comes back by theirs.
+ANALYST_INVITATION = timedelta(days=14)
+
+_DEAD_LINK = "This link has been used, has expired or was revoked."
 
 
 def owner(db: Session) -> Person:
     """The one owner, made on first use."""
     query = select(Person).where(Person.role == "owner").order_by(Person.id).limit(1)
     if (person := db.scalar(query)) is None:
-        person = add_person(db, "Owner", "owner")
+        take_turn(db.connection())
+        person = db.scalar(query) or add_person(db, "Owner", "owner")
         db.commit()
     return person
 
@@ -34,24 +40,28 @@ def add_person(db: Session, name: str, role: str) -> Person:
 def issue(db: Session, person: Person, kind: str, label: str = "") -> str:
     """A new secret for this person, which works once the caller commits."""
     secret = new_secret()
-    expiry = now() + LIFETIMES[kind] if kind in LIFETIMES else None
+    lifetime = ANALYST_INVITATION if (kind, person.role) == ("invitation", "analyst") else LIFETIMES.get(kind)
+    expiry = now() + lifetime if lifetime else None
     db.add(Credential(person_id=person.id, kind=kind, digest=digest(secret), label=label, expires_at=expiry))
     return secret
 
 
 def sign_in_path(db: Session, person: Person, kind: str) -> str:
-    """The path of a link that signs this person in: a `login` works once, an `invitation` until revoked."""
+    """The path of a link that signs this person in: a `login` works once, an `invitation` many times."""
     return f"/signin/{issue(db, person, kind)}"
 
 
-def redeem_link(db: Session, secret: str) -> Person:
-    credential = _find(db, secret, ("login", "invitation"))
-    if credential and credential.kind == "login":
-        spent = db.scalar(delete(Credential).where(Credential.id == credential.id).returning(Credential.id))
-        credential = credential if spent else None
-    if credential is None:
-        raise NotSignedInError("This link has been used, has expired or was revoked.")
-    return credential.person
+def find_link(db: Session, secret: str) -> Credential:
+    if (link := _find(db, secret, ("login", "invitation"))) is None:
+        raise NotSignedInError(_DEAD_LINK)
+    return link
+
+
+def redeem(db: Session, link: Credential) -> Person:
+    spending = delete(Credential).where(Credential.id == link.id).returning(Credential.id)
+    if link.kind == "login" and not db.scalar(spending):
+        raise NotSignedInError(_DEAD_LINK)
+    return link.person
 
 
 def identify(db: Session, settings: Settings, *, token: str | None, cookie: str | None) -> Person | None:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from taskmine.accounts import service
 from taskmine.store.tables.accounts import Person
 from taskmine.web.routing import Db, page_router, public_address, redirect
+from taskmine.web.templating import render
 
 open_pages = APIRouter(include_in_schema=False)
 pages = page_router(role="rater")
@@ -36,9 +37,18 @@ def signed_in(request: Request, db: Session, person: Person, url: str) -> Respon
 
 
 @open_pages.get("/signin/{secret}")
+@open_pages.post("/signin/{secret}")
 def sign_in(request: Request, db: Db, secret: str, then: str = "/") -> Response:
+    link = service.find_link(db, secret)
+    me: Person | None = request.state.person
+    if request.method == "HEAD":  # A link checker must not spend the link.
+        return Response()
+    # An owner who tries out somebody's link would need the server's terminal to get back in.
+    at_stake = me and me.may_act_as("analyst") and me.id != link.person_id
+    if request.method == "GET" and at_stake and "authorization" not in request.headers:
+        return render(request, "accounts/switch.html", other=link.person)
     is_own_page = re.fullmatch(r"(/[\w-]+)+", then, re.ASCII)
-    return signed_in(request, db, service.redeem_link(db, secret), then if is_own_page else "/")
+    return signed_in(request, db, service.redeem(db, link), then if is_own_page else "/")
 
 
 @pages.post("/signout")

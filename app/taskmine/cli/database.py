@@ -1,5 +1,11 @@
 """Opening the database for a command."""
 
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
@@ -7,12 +13,33 @@ from taskmine.errors import InputError
 from taskmine.settings import Settings
 from taskmine.store.database import connect
 from taskmine.store.migrate import migrate
+from taskmine.store.outages import DISK_FULL, outage
 
 
 def open_database(settings: Settings) -> Engine:
     engine = connect(settings)
-    try:
-        migrate(engine)
-    except DBAPIError as error:
-        raise InputError(f"Cannot open the database: {error.orig}") from None
+    migrate(engine)
     return engine
+
+
+@contextmanager
+def opened_database(settings: Settings) -> Iterator[Engine]:
+    """For the length of a command, which tells of a failing disk or database in a sentence."""
+    try:
+        engine = open_database(settings)
+        try:
+            yield engine
+        finally:
+            engine.dispose()
+    except (DBAPIError, OSError) as error:
+        if outage(error) == DISK_FULL:
+            raise InputError(DISK_FULL) from None
+        if isinstance(error, DBAPIError):
+            raise InputError(f"Cannot use the database: {error.orig}") from None
+        raise InputError(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.") from None
+
+
+def run_as_service() -> None:
+    """Log with times, and end on SIGTERM as tidily as on Ctrl-C."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

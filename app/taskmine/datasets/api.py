@@ -35,12 +35,6 @@ def rename_dataset(db: Db, dataset_id: int, change: DatasetChange) -> object:
     return service.rename(db, fetch(db, Dataset, dataset_id), change.name)
 
 
-@router.delete("/datasets/{dataset_id}", status_code=204)
-def delete_dataset(db: Db, dataset_id: int) -> None:
-    """Delete a dataset with its runs, names, ratings and studies."""
-    service.delete_dataset(db, fetch(db, Dataset, dataset_id))
-
-
 @router.get("/datasets/{dataset_id}/operations", response_model=Page[OperationReply])
 def list_operations(db: Db, dataset_id: int, paging: Paged, search: str = "") -> object:
     return service.list_operations(fetch(db, Dataset, dataset_id).log, search, paging)

@@ -79,14 +79,3 @@ def session_page(
     return render(
         request, "datasets/session.html", dataset=dataset, session=session, steps=steps, events=events
     )
-
-
-@router.get("/datasets/{dataset_id}/delete")
-def delete_page(request: Request, db: Db, dataset_id: int) -> Response:
-    return render(request, "datasets/delete.html", dataset=fetch(db, Dataset, dataset_id))
-
-
-@router.post("/datasets/{dataset_id}/delete")
-def delete_button(request: Request, db: Db, dataset_id: int) -> Response:
-    service.delete_dataset(db, fetch(db, Dataset, dataset_id))
-    return redirect(request, "/datasets")

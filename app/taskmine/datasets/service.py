@@ -1,13 +1,12 @@
-"""Finding, describing and deleting datasets."""
+"""Finding and describing datasets."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
-from sqlalchemy import delete, or_, select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from taskmine.store import cache
 from taskmine.store.logs import contents
 from taskmine.store.tables.datasets import Dataset, StoredLog
 from taskmine.store.tables.jobs import ACTIVE, Job
@@ -43,11 +42,3 @@ def list_operations(log: StoredLog, search: str, paging: Paging) -> Slice[dict[s
         table = table.filter(pl.col("name").str.to_lowercase().str.contains(search.lower(), literal=True))
     table = table.sort("events", descending=True, maintain_order=True)
     return paging.holding(table.slice(paging.offset, paging.limit).to_dicts(), len(table))
-
-
-def delete_dataset(db: Session, dataset: Dataset) -> None:
-    """Remove a dataset with all that hangs on it. A job that loses its row stops."""
-    db.execute(delete(Dataset).where(Dataset.id == dataset.id))
-    db.execute(delete(Job).where(Job.dataset_id == dataset.id))
-    db.commit()
-    cache.forget_all()

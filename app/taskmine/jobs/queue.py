@@ -13,6 +13,7 @@ from taskmine.store.tables.jobs import ACTIVE, Job
 
 LEASE = timedelta(seconds=15)
 ATTEMPTS = 5
+KEPT_DYING = f"Its worker died or lost the database {ATTEMPTS} times. The machine may be short of memory."
 
 
 def enqueue(
@@ -23,10 +24,12 @@ def enqueue(
     title: str,
     dataset_id: int | None = None,
     upload: str | None = None,
+    upload_outlives_failure: bool = False,
 ) -> Job:
     """Have a worker call `handler(work, **payload)` once the caller commits."""
     name = f"{handler.__module__}:{handler.__name__}"
     job = Job(handler=name, payload=payload, title=title, dataset_id=dataset_id, upload=upload)
+    job.upload_outlives_failure = upload_outlives_failure
     db.add(job)
     db.flush()
     return job
@@ -35,28 +38,29 @@ def enqueue(
 def claim(db: Session) -> Job | None:
     """Lease the oldest job that is waiting, or whose worker has gone silent."""
     free = or_(Job.status == "queued", and_(Job.status == "running", Job.lease_until < now()))
-    for job_id, attempts in db.execute(
-        select(Job.id, Job.attempts).where(free).order_by(Job.id).limit(5)
-    ).all():
+    while oldest := db.execute(select(Job.id, Job.attempts).where(free).order_by(Job.id).limit(1)).first():
+        job_id, attempts = oldest
         this = and_(Job.id == job_id, Job.attempts == attempts, free)
         if attempts >= ATTEMPTS:
-            reason = f"Its worker died {ATTEMPTS} times. The machine may be short of memory."
-            end(db, this, "failed", error=reason)
+            end(db, this, "failed", error=KEPT_DYING)
             db.commit()
             continue
-        lease = {"lease": token_hex(16), "lease_until": now() + LEASE}
-        won = _change(
-            db, this, status="running", attempts=attempts + 1, stage="Starting", fraction=0.0, **lease
-        )
+        lease = {"lease": token_hex(16), "lease_until": now() + LEASE, "attempts": attempts + 1}
+        won = _change(db, this, status="running", stage="Starting", fraction=0.0, **lease)
+        job = db.get(Job, job_id, populate_existing=True) if won else None
         db.commit()
-        if won:
-            return db.get(Job, job_id, populate_existing=True)
+        if job:
+            return job
     db.rollback()
     return None
 
 
 def held(lease: str) -> ColumnElement[bool]:
     return and_(Job.status == "running", Job.lease == lease)
+
+
+def is_held(db: Session, lease: str) -> bool:
+    return db.scalar(select(Job.id).where(held(lease))) is not None
 
 
 def renew(db: Session, lease: str, **progress: Any) -> bool:
@@ -81,9 +85,14 @@ def end(db: Session, which: ColumnElement[bool], status: str, **outcome: Any) ->
 
 def cancel(db: Session, job: Job) -> None:
     """Stop a job. One that has ended stays as it is."""
-    end(db, and_(Job.id == job.id, Job.status.in_(ACTIVE)), "cancelled")
+    cancel_all(db, Job.id == job.id)
     db.commit()
     db.refresh(job)
+
+
+def cancel_all(db: Session, which: ColumnElement[bool]) -> bool:
+    """Stop these jobs once the caller commits. True if there were any."""
+    return end(db, and_(which, Job.status.in_(ACTIVE)), "cancelled")
 
 
 def _change(db: Session, which: ColumnElement[bool], **values: Any) -> bool:

@@ -1,24 +1,53 @@
-"""Clearing away what ended jobs left behind."""
+"""Clearing away what ended jobs and crashes left behind."""
 
 import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import and_, delete, select, update
 from sqlalchemy.orm import Session
 
 from taskmine.settings import Settings
-from taskmine.store.tables.base import Base, Staged
+from taskmine.store.removal import give_back_space, remove_staged
+from taskmine.store.tables.accounts import Credential
+from taskmine.store.tables.base import now
 from taskmine.store.tables.jobs import ACTIVE, Job
+
+UNCLAIMED_UPLOAD_SECONDS = 24 * 3600
 
 
 def sweep(db: Session, settings: Settings) -> None:
-    """Delete rows that were staged under a lease that has ended, and the uploads of ended jobs."""
+    _sweep_uploads(db, settings)  # First, since a full disk needs room before rows can be deleted.
     live = select(Job.lease).where(Job.status == "running")
-    for table in (mapper.class_ for mapper in Base.registry.mappers if issubclass(mapper.class_, Staged)):
-        abandoned = (table.staged_by.is_not(None), table.staged_by.not_in(live))
-        if db.scalar(select(table.staged_by).where(*abandoned).limit(1)):
-            db.execute(delete(table).where(*abandoned))
-            db.commit()
-    for job in db.scalars(select(Job).where(Job.upload.is_not(None), Job.status.not_in(ACTIVE))).all():
-        shutil.rmtree(settings.uploads / str(job.upload), ignore_errors=True)
-        job.upload = None
+    if remove_staged(db, lambda table: and_(table.staged_by.is_not(None), table.staged_by.not_in(live))):
+        give_back_space(db)
+    if db.scalar(select(Credential.id).where(Credential.expires_at < now()).limit(1)):
+        db.execute(delete(Credential).where(Credential.expires_at < now()))
     db.commit()
+
+
+def remove_upload(settings: Settings, name: str) -> None:
+    if Path(name).name == name and name not in ("", ".."):  # A restored backup could name anything.
+        shutil.rmtree(settings.uploads / name, ignore_errors=True)
+
+
+def _sweep_uploads(db: Session, settings: Settings) -> None:
+    """Remove those of ended jobs, and old ones that never got a job."""
+    jobs = db.execute(select(Job.id, Job.upload, Job.status).where(Job.upload.is_not(None))).all()
+    needed = {upload for _, upload, status in jobs if status in ACTIVE}
+    ended = {job_id: upload for job_id, upload, status in jobs if status not in ACTIVE}
+    for name in {*ended.values(), *_old_uploads(settings)} - needed:
+        remove_upload(settings, str(name))
+    if ended:
+        db.execute(update(Job).where(Job.id.in_(ended)).values(upload=None))
+    db.commit()
+
+
+def _old_uploads(settings: Settings) -> list[str]:
+    names = []
+    for folder in settings.uploads.glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > UNCLAIMED_UPLOAD_SECONDS:
+                names.append(folder.name)
+    return names

@@ -1,5 +1,6 @@
 """The app factory."""
 
+from asyncio import Semaphore
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
@@ -15,12 +16,11 @@ from taskmine.runs import routes as runs
 from taskmine.server import errors
 from taskmine.server.guards import Guards
 from taskmine.settings import Settings
+from taskmine.store.database import REQUESTS_AT_ONCE
 from taskmine.studies import routes as studies
 from taskmine.web import jobs
 from taskmine.web.routing import API, Me, page_router, redirect
 from taskmine.web.templating import STATIC, render
-
-LARGEST_BODY = 10_000_000  # Routes that take logs raise it for themselves.
 
 home = page_router(role="rater")
 reference = page_router()
@@ -34,11 +34,11 @@ def create_app(engine: Engine, settings: Settings, *, host: str = "localhost") -
         docs_url=None,  # FastAPI's own pages load from a CDN.
         redoc_url=None,
         openapi_url=None,
-        max_body_size=LARGEST_BODY,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.engine, app.state.settings = engine, settings
+    app.state.database_slots = Semaphore(REQUESTS_AT_ONCE)
     public_host = settings.public_url.host if settings.public_url else None
     app.add_middleware(Guards, hosts=frozenset({"localhost", host.lower(), public_host or "localhost"}))
     for kind in errors.HANDLED:
@@ -51,7 +51,7 @@ def create_app(engine: Engine, settings: Settings, *, host: str = "localhost") -
     return app
 
 
-def health() -> dict[str, str]:
+async def health() -> dict[str, str]:
     return {"status": "ok"}
 
 

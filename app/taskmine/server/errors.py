@@ -1,19 +1,29 @@
 """Every failure becomes a sentence: as JSON for REST, an alert for htmx, a page otherwise."""
 
-import errno
 import logging
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from sqlalchemy.exc import IntegrityError, InterfaceError, OperationalError, SQLAlchemyError
+from sqlalchemy.exc import IntegrityError, SQLAlchemyError
+from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from taskmine.errors import TaskmineError
+from taskmine.store.outages import outage
 from taskmine.web.forms import describe
 from taskmine.web.templating import render
 
-HANDLED = (TaskmineError, HTTPException, RequestValidationError, SQLAlchemyError, OSError, Exception)
+HANDLED = (
+    TaskmineError,
+    HTTPException,
+    RequestValidationError,
+    ClientDisconnect,
+    SQLAlchemyError,
+    OSError,
+    Exception,
+)
 
 _HTTP_MESSAGES = {
     404: "There is nothing at this address.",
@@ -38,12 +48,17 @@ def reply_to(request: Request, error: Exception) -> Response:
         response = render(request, template, status=status, code=status, message=message)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
+    if status == 503:
+        response.headers["Retry-After"] = "5"
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     return response
 
 
 def _explain(error: Exception) -> tuple[int, str]:
+    if trouble := outage(error):
+        logger.warning("A request failed: %s", getattr(error, "orig", error))
+        return 503, trouble
     match error:
         case TaskmineError():
             return error.status, str(error)
@@ -51,12 +66,9 @@ def _explain(error: Exception) -> tuple[int, str]:
             return 422, describe(error.errors())
         case HTTPException():
             return error.status_code, _HTTP_MESSAGES.get(error.status_code, error.detail)
-        case IntegrityError():
+        case ClientDisconnect():
+            return 400, "The request broke off before its end."
+        case IntegrityError() | StaleDataError() | ObjectDeletedError():
             return 409, "Somebody changed or deleted this at the same moment. Nothing was stored; try again."
-        case OperationalError() | InterfaceError():
-            logger.warning("The database failed: %s", error.orig)
-            return 503, "The database cannot be reached or written to just now. Try again shortly."
-        case OSError(errno=errno.ENOSPC):
-            return 503, "The server's disk is full. Nothing was stored."
     logger.error("A request failed", exc_info=error)
     return 500, "Something unexpected went wrong. The server's log has the details."

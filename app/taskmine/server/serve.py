@@ -1,16 +1,13 @@
-"""Running the web app with a worker beside it."""
+"""Running the web app."""
 
 import errno
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import Thread
 
 import uvicorn
 from sqlalchemy import Engine
 
 from taskmine.errors import InputError
-from taskmine.jobs.worker import Worker
 from taskmine.settings import Settings
 
 DEFAULT_PORT = 8000
@@ -29,9 +26,8 @@ def listen(host: str, port: int | None) -> socket.socket:
         raise InputError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Try another --host or --port."
         ) from None
-    listener.setsockopt(
-        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
-    )  # Or each reply's body waits 40 ms for an ACK.
+    # Or each reply's body waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
@@ -41,18 +37,6 @@ def address_of(listener: socket.socket, settings: Settings) -> str:
     return str(settings.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}").rstrip("/")
 
 
-@contextmanager
-def background_worker(engine: Engine, settings: Settings) -> Iterator[None]:
-    worker = Worker(engine, settings)
-    thread = Thread(target=worker.run, name="worker")
-    thread.start()
-    try:
-        yield
-    finally:
-        worker.stopping.set()
-        thread.join()
-
-
 def serve(engine: Engine, settings: Settings, listener: socket.socket, host: str) -> None:
     from taskmine.server.app import create_app
     from taskmine.server.warm import warm_up
@@ -60,5 +44,7 @@ def serve(engine: Engine, settings: Settings, listener: socket.socket, host: str
     app = create_app(engine, settings, host=host)
     Thread(target=warm_up, args=(app,), daemon=True).start()
     # No access log: sign-in links carry their secret in the path.
-    config = uvicorn.Config(app, access_log=False, log_level="warning", timeout_graceful_shutdown=5)
+    config = uvicorn.Config(
+        app, access_log=False, log_level="warning", timeout_graceful_shutdown=5, server_header=False
+    )
     uvicorn.Server(config).run([listener])

@@ -1,33 +1,69 @@
 """Opening the database, and the few statements that every feature needs."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
 from taskmine.errors import InputError, NotFoundError
 from taskmine.settings import Settings
+from taskmine.store import sqlite as sqlite_writer
 from taskmine.store.tables.base import LARGEST_ID, Base
+
+# Requests beyond this many wait their turn, well short of PostgreSQL's usual 100 connections.
+REQUESTS_AT_ONCE = 24
+
+# The pool has no cap of its own: a request holds its connection between threads, so a cap could deadlock.
+_ENGINE_OPTIONS: dict[str, Any] = {"pool_size": 32, "max_overflow": -1, "hide_parameters": True}
+_POSTGRESQL_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "20000", "client_encoding": "utf8"}
+_TURN_KEY = int.from_bytes(b"taskmine")
 
 Row = TypeVar("Row", bound=Base)
 
 
 def connect(settings: Settings) -> Engine:
     settings.make_home()
-    # A request holds its connection between thread-pool calls, so a capped pool could deadlock with the threads.
-    engine = create_engine(
-        _url(settings), pool_size=10, max_overflow=-1, pool_pre_ping=True, hide_parameters=True
-    )
-    if engine.dialect.name == "sqlite":
-        event.listen(engine, "connect", _configure_sqlite)
+    if settings.database_url is None:
+        return connect_to_file(settings.database_file)
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return _connect_to_postgresql(url)
+    if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
+        return connect_to_file(Path(url.database))
+    raise InputError("TASKMINE_DATABASE_URL must look like postgresql://user@host/name or sqlite:///file.db.")
+
+
+def connect_to_file(path: Path) -> Engine:
+    with suppress(FileExistsError):
+        path.touch(mode=0o600, exist_ok=False)  # SQLite gives its side files the same mode.
+    url = URL.create("sqlite", database=str(path))
+    engine = create_engine(url, connect_args=sqlite_writer.CONNECT_ARGUMENTS, **_ENGINE_OPTIONS)
+    sqlite_writer.configure(engine)
     return engine
 
 
 def open_session(engine: Engine) -> Session:
     return Session(engine, expire_on_commit=False)
+
+
+def is_sqlite(database: Engine | Connection) -> bool:
+    return database.dialect.name == "sqlite"
+
+
+def take_turn(connection: Connection) -> None:
+    """Keep out everybody else who calls this, in any process, until the transaction ends."""
+    if is_sqlite(connection):
+        connection.exec_driver_sql(sqlite_writer.BEGIN_WRITING)
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(_TURN_KEY)))
 
 
 def fetch(db: Session, table: type[Row], row_id: int) -> Row:
@@ -40,29 +76,18 @@ def fetch(db: Session, table: type[Row], row_id: int) -> Row:
 
 def upsert(db: Session, table: type[Base], key: Mapping[str, Any], values: Mapping[str, Any]) -> None:
     """Insert or update in one statement, so that a double click stores one row. `key` must be unique."""
-    insert = sqlite.insert if db.get_bind().dialect.name == "sqlite" else postgresql.insert
+    insert = sqlite.insert if is_sqlite(db.get_bind()) else postgresql.insert
     statement = insert(table).values(**key, **values)
     db.execute(statement.on_conflict_do_update(index_elements=list(key), set_=dict(values)))
 
 
-def _url(settings: Settings) -> URL:
-    if settings.database_url is None:
-        path = settings.home / "taskmine.db"
-        path.touch(mode=0o600)  # SQLite gives its side files the same mode.
-        return URL.create("sqlite", database=str(path))
-    try:
-        url = make_url(settings.database_url.get_secret_value())
-    except (ArgumentError, ValueError):
-        url = URL.create("unreadable")
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise InputError(
-            "TASKMINE_DATABASE_URL must look like postgresql://user@host/name or sqlite:///file.db."
-        )
-    return url
+def _connect_to_postgresql(url: URL) -> Engine:
+    url = url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **url.query})
+    engine = create_engine(url, pool_pre_ping=True, **_ENGINE_OPTIONS)
 
+    def on_connect(connection: Any, _record: object) -> None:
+        connection.execute("SET lock_timeout = '30s'")  # As on SQLite: an error, not an endless wait.
+        connection.commit()
 
-def _configure_sqlite(connection: Any, _record: object) -> None:
-    for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+    event.listen(engine, "connect", on_connect)
+    return engine

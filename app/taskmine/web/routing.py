@@ -1,15 +1,17 @@
 """Routers that name who may use them, and the things that routes ask for."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from sqlalchemy.orm import Session
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from taskmine.errors import ForbiddenError
+from taskmine.errors import ForbiddenError, NotSignedInError
 from taskmine.settings import Settings
 from taskmine.store.database import open_session
 from taskmine.store.tables.accounts import Person
@@ -25,21 +27,36 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 
 def page_router(*, role: str = "analyst") -> APIRouter:
     return APIRouter(
-        dependencies=[requires(role)], default_response_class=HTMLResponse, include_in_schema=False
+        route_class=_only_for(role), default_response_class=HTMLResponse, include_in_schema=False
     )
 
 
 def api_router(tag: str, *, role: str = "analyst") -> APIRouter:
     bearer = Depends(HTTPBearer(auto_error=False))  # Only for OpenAPI: the guard has already checked it.
-    return APIRouter(prefix=API, tags=[tag], dependencies=[bearer, requires(role)], responses=_ERRORS)
+    return APIRouter(
+        route_class=_only_for(role), prefix=API, tags=[tag], dependencies=[bearer], responses=_ERRORS
+    )
 
 
-def requires(role: str) -> Any:
-    async def check(person: Me) -> None:
-        if not person.may_act_as(role):
-            raise ForbiddenError(f"This is for {role}s, and you are signed in as {person.role}.")
+def _only_for(role: str) -> type[APIRoute]:
+    """Routes that check the role first. A dependency would run only after the whole body was read."""
 
-    return Depends(check)
+    class GuardedRoute(APIRoute):
+        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+            handle = super().get_route_handler()
+
+            async def check_and_handle(request: Request) -> Response:
+                person: Person | None = request.state.person
+                if person is None:
+                    raise NotSignedInError("Sign in first.")
+                if not person.may_act_as(role):
+                    who = "the owner" if role == "owner" else f"{role}s"
+                    raise ForbiddenError(f"This is for {who}, and you are signed in as {person.role}.")
+                return await handle(request)
+
+            return check_and_handle
+
+    return GuardedRoute
 
 
 def redirect(request: Request, url: str) -> Response:
@@ -54,9 +71,13 @@ def public_address(request: Request) -> str:
     return str(request.app.state.settings.public_url or request.base_url).rstrip("/")
 
 
-def _database(request: Request) -> Iterator[Session]:
-    with open_session(request.app.state.engine) as db:
-        yield db
+async def _database(request: Request) -> AsyncIterator[Session]:
+    async with request.app.state.database_slots:
+        db = open_session(request.app.state.engine)
+        try:
+            yield db
+        finally:
+            await run_in_threadpool(db.close)
 
 
 async def _person(request: Request) -> Person:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,7 +32,7 @@ def demo(host: Host = "127.0.0.1", port: Port = None, no_browser: NoBrowser = Fa
 
         return set_up_demo(db)
 
-    _start(host, port, no_browser, prepare)
+    _start(host, port, prepare, browser=not no_browser)
 
 
 @command
@@ -42,6 +43,7 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = None,
     no_browser: NoBrowser = False,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave jobs to `taskmine worker`.")] = False,
     *,
     reading: ReadingOptions,
     mining: MiningOptions,
@@ -53,19 +55,19 @@ def serve(
 
         return take_in(db, logs, reading, mining) if logs else "/datasets"
 
-    _start(host, port, no_browser, prepare)
+    _start(host, port, prepare, browser=not no_browser, worker=not no_worker)
 
 
 @command
 def login() -> None:
     """Print a fresh sign-in link for the owner. It works once, within an hour."""
     from taskmine.accounts.service import owner, sign_in_path
-    from taskmine.cli.database import open_database
+    from taskmine.cli.database import opened_database
     from taskmine.settings import load_settings
     from taskmine.store.database import open_session
 
     settings = load_settings()
-    with open_session(open_database(settings)) as db:
+    with opened_database(settings) as engine, open_session(engine) as db:
         path = sign_in_path(db, owner(db), "login")
         db.commit()
     last_served = settings.home / "address"
@@ -75,29 +77,40 @@ def login() -> None:
     print(str(address).rstrip("/") + path)
 
 
-def _start(host: str, port: int | None, no_browser: bool, prepare: Callable[["Session"], str]) -> None:
+def _start(
+    host: str, port: int | None, prepare: Callable[["Session"], str], *, browser: bool, worker: bool = True
+) -> None:
     import webbrowser
+    from contextlib import nullcontext
     from threading import Thread
 
     from taskmine.accounts.service import owner, sign_in_path
-    from taskmine.cli.database import open_database
+    from taskmine.cli.database import opened_database, run_as_service
+    from taskmine.jobs.worker import Worker
     from taskmine.server import serve as server
     from taskmine.settings import load_settings
     from taskmine.store.database import open_session
 
+    run_as_service()
     settings = load_settings()
     listener = server.listen(host, port)
     address = server.address_of(listener, settings)
-    engine = open_database(settings)
-    (settings.home / "address").write_text(address)
-    with server.background_worker(engine, settings):
-        with open_session(engine) as db:
-            page = prepare(db)
-            link = f"{address}{sign_in_path(db, owner(db), 'login')}?then={page}"
-            db.commit()
-        say(f"Taskmine is at {address}, and keeps its data in {settings.home}. Ctrl-C stops it.")
+    with (
+        opened_database(settings) as engine,
+        Worker(engine, settings).in_background() if worker else nullcontext(),
+    ):
+        with suppress(OSError):  # A full disk must not keep people from reading.
+            (settings.home / "address").write_text(address)
         # Output that is not a terminal ends up in a log, where a secret does not belong.
-        say(f"Sign in: {link}" if sys.stderr.isatty() else "To sign in, run: taskmine login")
-        if not no_browser:
+        on_terminal, link = sys.stderr.isatty(), ""
+        with open_session(engine) as db:
+            page, person = prepare(db), owner(db)
+            if on_terminal or browser:
+                link = f"{address}{sign_in_path(db, person, 'login')}?then={page}"
+            db.commit()
+        place = "the database of TASKMINE_DATABASE_URL" if settings.database_url else settings.home
+        say(f"Taskmine is at {address}, and keeps its data in {place}. Ctrl-C stops it.")
+        say(f"Sign in: {link}" if on_terminal else "To sign in, run: taskmine login")
+        if browser:
             Thread(target=webbrowser.open, args=(link,), daemon=True).start()
         server.serve(engine, settings, listener, host)

@@ -36,3 +36,7 @@ class Credential(Base):
     expires_at: Mapped[datetime | None]
 
     person: Mapped[Person] = relationship()
+
+    @classmethod
+    def noun(cls) -> str:
+        return "token"

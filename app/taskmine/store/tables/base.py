@@ -1,9 +1,10 @@
 """What all tables share: column types that behave alike on SQLite and PostgreSQL."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, Dialect, Double, ForeignKey, MetaData, Text, TypeDecorator
+from sqlalchemy import DateTime, Dialect, Double, ForeignKey, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedColumn, mapped_column
 
 LARGEST_ID = 2**31 - 1
@@ -23,6 +24,19 @@ class AnyText(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return None if value is None else value.replace("\0", "␀").encode(errors="replace").decode()
+
+
+class JsonText(TypeDecorator[Any]):
+    """JSON as plain text, since PostgreSQL's own type refuses some of what SQLite takes."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -49,9 +63,9 @@ class Base(DeclarativeBase):
         str: AnyText,
         float: Double,
         datetime: UtcTime,
-        dict[str, Any]: JSON(none_as_null=True),
-        list[str]: JSON(none_as_null=True),
-        list[Any]: JSON(none_as_null=True),
+        dict[str, Any]: JsonText,
+        list[str]: JsonText,
+        list[Any]: JsonText,
     }
 
     @classmethod

@@ -20,6 +20,7 @@ class Job(Base):
     payload: Mapped[dict[str, Any]]
     dataset_id: Mapped[int | None] = mapped_column(index=True)  # No foreign key: a job may outlive it.
     upload: Mapped[str | None]  # A folder under uploads/, removed when the job ends.
+    upload_outlives_failure: Mapped[bool] = mapped_column(default=False)  # For a day, to try other options.
     status: Mapped[str] = mapped_column(default="queued", index=True)  # Ends as done, failed or cancelled.
     stage: Mapped[str] = mapped_column(default="Waiting for a worker")
     fraction: Mapped[float] = mapped_column(default=0.0)
