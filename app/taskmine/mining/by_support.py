@@ -6,6 +6,7 @@ import numpy as np
 
 from taskmine.mining import growth
 from taskmine.mining.growth import Frontier, Step, Stream
+from taskmine.mining.offering import offer
 from taskmine.mining.search import Search
 from taskmine.mining.spans import ABSENT
 
@@ -42,7 +43,7 @@ class _Searcher:
         found_any = False
         for found in growth.descend(self.stream, seed, self.size, self._longer, self.search.budget):
             found_any = True
-            growth.offer(self.search, found.members, found.supports, found.supports)
+            offer(self.search, found.members, found.supports, found.supports)
             self.finished_windows += len(found.windows)
             if self.finished_windows <= KEPT_WINDOWS:
                 self.finished.append(found)
@@ -50,14 +51,13 @@ class _Searcher:
 
     def hopeful(self, frontier: Frontier) -> Frontier:
         """The patterns that could be listed, or could grow into one that is."""
-        least, last = self._least_support(), getattr(self.search.board, "cutoff_members", None)
-        keep = frontier.supports >= least
+        keep, last = frontier.supports >= self._least_support(), self.search.board.last_kept
         if last is not None:
             # The list is full, so a pattern that only ties must not come after the last one by name.
-            shared = min(frontier.size, len(last))
-            differences = frontier.members[:, :shared] - last[:shared]
+            shared = min(frontier.size, last.members.shape[1])
+            differences = frontier.members[:, :shared] - last.members[:, :shared]
             first_difference = differences[np.arange(len(differences)), (differences != 0).argmax(axis=1)]
-            keep &= (frontier.supports > least) | (first_difference <= 0)
+            keep &= (frontier.supports > last.supports) | (first_difference <= 0)
         return frontier.take(keep)
 
     def _least_support(self) -> int:

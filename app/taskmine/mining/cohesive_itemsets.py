@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from taskmine.log import Log
 from taskmine.mining import growth
+from taskmine.mining.baskets import Baskets
 from taskmine.mining.compiled import Ints
 from taskmine.mining.growth import Stream
-from taskmine.mining.itemsets import commoner_partners
+from taskmine.mining.offering import offer
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
 from taskmine.mining.search import Search, ranked
@@ -32,18 +33,15 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> Result:
 def _fill(search: Search) -> None:
     stream = Stream.of_log(search.index)
     widener = Widener(stream, growth.single_operations(stream))
-    roots = commoner_partners(search)
+    baskets = Baskets(search.index, search.threshold)
+    codes = baskets.codes
     for size in search.sizes():
-        if size == 1:
-            codes = np.array(list(roots), np.int32)
-            growth.offer(search, codes[:, None], np.ones(len(codes)), search.index.supports[codes])
-            continue
-        branches = [
-            Branch((root,), None, partners) for root, partners in roots.items() if len(partners) >= size - 1
-        ]
-        if not branches:
+        if size > baskets.largest_size:
             return
-        search.spread(_SetsOfSize(search, widener, size).explore, branches)
+        if size == 1:
+            offer(search, codes[:, None], np.ones(len(codes)), search.index.supports[codes])
+        else:
+            search.spread(_SetsOfSize(search, baskets, widener, size).explore, range(len(codes))[::-1])
 
 
 class Branch(NamedTuple):
@@ -57,12 +55,14 @@ class Branch(NamedTuple):
 @dataclass(frozen=True)
 class _SetsOfSize:
     search: Search
+    baskets: Baskets
     widener: Widener
     size: int
 
-    def explore(self, root: Branch) -> None:
+    def explore(self, root: int) -> None:
         longest = longest_allowed(self.size, self.search.options.min_ratio)
-        waiting = [root]
+        code, partners = int(self.baskets.codes[root]), self.baskets.partners(root).codes
+        waiting = [Branch((code,), None, partners)] if len(partners) >= self.size - 1 else []
         while waiting:
             self.search.budget.check()
             members, parent_windows, on_offer = waiting.pop()
@@ -79,7 +79,7 @@ class _SetsOfSize:
         frequent = supports >= self.search.threshold
         sets = np.column_stack([np.tile(members, (frequent.sum(), 1)), on_offer[frequent]])
         scores = self.size * supports[frequent] / totals[frequent]
-        growth.offer(self.search, np.sort(sets), scores, supports[frequent])
+        offer(self.search, np.sort(sets), scores, supports[frequent])
 
     def _branches(
         self, members: tuple[int, ...], windows: Ints, on_offer: Ints, lengths: Ints

@@ -128,10 +128,6 @@ def descend(
             yield batch
 
 
-def offer(search, members, scores, supports):
-    search.board.add(members, scores, supports)
-
-
 def grow(stream: Stream, frontier: Frontier, step: Step) -> Frontier:
     """The patterns that are one step longer."""
     room = int(frontier.room(stream).sum())

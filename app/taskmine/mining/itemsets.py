@@ -3,13 +3,13 @@
 import numpy as np
 
 from taskmine.log import Log, offsets_of
-from taskmine.mining import by_support, growth
+from taskmine.mining import by_support
 from taskmine.mining.compiled import Ints
-from taskmine.mining.growth import Step, Stream
+from taskmine.mining.growth import Stream
+from taskmine.mining.index import LogIndex
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
 from taskmine.mining.search import Search, ranked
-from taskmine.mining.spans import ABSENT
 from taskmine.progress import Progress
 
 
@@ -18,31 +18,17 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> Result:
 
 
 def _fill(search: Search) -> None:
-    frequent = np.flatnonzero(search.index.supports >= search.threshold)
-    by_support.fill(search, _as_sets(search, frequent))
+    by_support.fill(search, as_sets(search.index, np.sort(rarest_first(search.index, search.threshold))))
 
 
-def commoner_partners(search: Search) -> dict[int, Ints]:
-    """Per frequent operation, rarest first, the commoner ones that make a frequent pair with it."""
-    supports = search.index.supports
-    frequent = np.argsort(supports, kind="stable")[(supports < search.threshold).sum() :]
-    stream = _as_sets(search, frequent)
-    singles, partners = growth.single_operations(stream), {}
-    for operation in frequent.tolist():
-        search.budget.check()
-        pairs = growth.grow(
-            stream, singles.take(slice(operation, operation + 1)), Step(search.threshold, ABSENT)
-        )
-        partners[operation] = pairs.members[:, 1].copy()
-    return partners
+def rarest_first(index: LogIndex, threshold: int) -> Ints:
+    """The frequent operations."""
+    return np.argsort(index.supports, kind="stable")[(index.supports < threshold).sum() :].astype(np.int32)
 
 
-def _as_sets(search: Search, operations: np.ndarray) -> Stream:
+def as_sets(index: LogIndex, operations: Ints) -> Stream:
     """Each session as those of the operations that it holds, once each and in the order given."""
-    index = search.index
     holders = np.concatenate([index.holders[:0], *map(index.sessions_of, operations.tolist())])
-    events = np.repeat(operations.astype(np.int32), index.supports[operations])[
-        np.argsort(holders, kind="stable")
-    ]
+    events = np.repeat(operations, index.supports[operations])[np.argsort(holders, kind="stable")]
     offsets = offsets_of(np.bincount(holders, minlength=len(index.offsets) - 1))
     return Stream.of(events, offsets, len(index.supports))

@@ -103,7 +103,7 @@ METHODS = {
         ordered=True,
         window=SHORTEST,
         scored_by="ratio",
-        max_size=5,  # Each further step costs about five times as much, as every order counts apart.
+        max_size=4,  # Each further step costs about five times as much, as every order counts apart.
     ),
     "ngrams": Method(
         module="ngrams",

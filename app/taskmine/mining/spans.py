@@ -70,8 +70,8 @@ def _best_in_order(
         for position in range(offsets[sessions[place]], offsets[sessions[place] + 1]):
             step = steps[events[position]]
             cost += member_cost if step else 1
-            if step:
-                began[0] = cost
-                began[step] = began[step - 1]
-                least = min(least, cost - began[size])
+            # For an event that is no step these change nothing that is read, which is quicker than a branch.
+            began[0] = cost
+            began[step] = began[max(step - 1, 0)]
+            least = min(least, cost - began[size])
         best[place] = least

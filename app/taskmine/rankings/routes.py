@@ -1,3 +1,3 @@
-from fastapi import APIRouter
+from taskmine.rankings import api, pages
 
-ROUTERS: list[APIRouter] = []
+ROUTERS = [pages.router, api.router]

@@ -1,0 +1,1 @@
+"""Looking across a run's rankings: two side by side, and what the thresholds do to them."""
