@@ -3,7 +3,9 @@
 import numpy as np
 
 from taskmine.mining.compiled import Ints, Longs
-from taskmine.mining.tasks.stream import END, Mask, counts_in, runs_of
+from taskmine.mining.tasks.forms import Code
+from taskmine.mining.tasks.parsing import book_of, parse
+from taskmine.mining.tasks.stream import END, Mask, counts_in, positions_in, runs_of
 
 SUSPECTS = 8  # The commonest operations are examined,
 RAREST = 0.01  # if they are at least this share of the events
@@ -12,6 +14,7 @@ REGULAR = 0.9  # The share of a clock's gaps that are equal.
 MOST_SPREAD = 0.35  # The standard deviation of its rate from one neighbour to another, over its mean.
 BOUND_LIFT = 3.0  # Two operations are bound if they are neighbours so many times as often as by chance.
 INTRUSIVE = 0.7  # How often it comes between bound operations, relative to anywhere.
+UNEVEN = 1.6  # The ratio of its rates in two places at which it is no longer indifferent to them.
 DOMINANT = 0.2  # Above this share, being one task's step does not make up for cluttering all others.
 
 
@@ -75,3 +78,34 @@ class _Gaps:
         chance = np.bincount(self.before)[self.before] * np.bincount(self.after)[self.after] / len(pairs)
         bound: Mask = counts[kind] >= BOUND_LIFT * chance + 4
         return bound
+
+
+def find_disguised_steps(events: Ints, offsets: Longs, background: Mask, codes: list[Code]) -> list[int]:
+    """Operations taken for background that the tasks, once learnt, show to be a step of many of them.
+
+    Such an operation is in nearly every occurrence of some form, and much rarer in another or between them.
+    """
+    runs = runs_of(events, offsets, background)
+    found = parse(runs.stream, book_of(codes, len(background)))
+    counts = np.bincount(found.form, minlength=len(codes))
+    # Gap g lies before run g. Those at either end of an occurrence count as its own.
+    is_run, ends = runs.stream != END, offsets[1:] - offsets[0]
+    gap_stops = runs.start.astype(np.int64)
+    gap_stops[~is_run] = ends
+    gaps = np.bincount(found.form, found.stop - found.start + 1, len(codes))
+    outside = np.ones(len(is_run), np.bool_)
+    outside[positions_in(found.start, found.stop + 1)[0]] = False
+    disguised = []
+    for suspect in np.flatnonzero(background).tolist():
+        filled = np.diff(np.searchsorted(np.flatnonzero(events == suspect), gap_stops), prepend=0) > 0
+        so_far = np.append(0, np.cumsum(filled))
+        held = so_far[found.stop + 1] - so_far[found.start]
+        inside = np.bincount(found.form, held, len(codes))
+        fills, room = np.append(inside, filled[outside].sum()), np.append(gaps, outside.sum())
+        lowest_rate = np.min((fills + 3 * np.sqrt(fills) + 3) / np.maximum(room, 1))
+        lacking = counts - np.bincount(found.form, held > 0, len(codes))
+        lacking_by_chance = counts * (1 - filled.mean()) ** (gaps / np.maximum(counts, 1))
+        is_held = (lacking <= counts / 8) & (lacking_by_chance >= 2 * lacking + FEWEST / 4)
+        if np.any(is_held & (inside > UNEVEN * lowest_rate * gaps)):
+            disguised.append(suspect)
+    return disguised

@@ -22,6 +22,8 @@ RAREST_STEP = 0.1  # What fewer occurrences hold is an outlier.
 RAREST_SLIP = (
     0.02  # Outliers and repeats stay affordable, or a form fitted to clean stretches would see none.
 )
+RAREST_LOOP = 0.1
+REPEAT_DISCOUNT = 2.0
 COMMONEST_REPEAT = 0.3  # Or a form could be a mere topic: a few operations in endless disorder.
 
 USAGE = np.dtype(
@@ -120,15 +122,14 @@ def _choose_steps(context: Context, starts: Ints, stops: Ints, tally: Tally) -> 
         strays += usage["events"] * (2 * usage["present"] < count)
         noise_elsewhere -= usage["unexplained"]
     # A bystander can get in as an outlier, or by standing at either end.
-    openings = strays / count + 2 * context.noise_total / context.token_total + RAREST_SLIP
+    inside, at_ends = strays / count + RAREST_SLIP, 2 * context.noise_total / context.token_total
 
     for kind in range(kinds):
         operation = tally.used[kind]
         usage, share = tally.usage[operation], context.shares[operation]
         elsewhere = max(context.noise[operation] - usage["unexplained"], 0.0)
         stray_share = (elsewhere + share * count) / (max(noise_elsewhere, 0.0) + count)
-        chance = 1 - math.exp(-openings * stray_share)
-        if size < MOST_STEPS and _is_step(usage["present"], count, chance, share):
+        if size < MOST_STEPS and _is_step(usage, count, inside * stray_share, at_ends * stray_share, share):
             usage["place"] /= usage["present"]
             place, size = size, size + 1
             while place and tally.usage[tally.members[place - 1]]["place"] > usage["place"]:
@@ -143,10 +144,14 @@ def _choose_steps(context: Context, starts: Ints, stops: Ints, tally: Tally) -> 
 
 
 @subroutine
-def _is_step(present: int, count: int, chance: float, share: float) -> bool:
+def _is_step(usage: np.void, count: int, inside: float, at_ends: float, share: float) -> bool:
     """Whether an operation is in so many more stretches than chance would put it that naming it pays."""
-    seen = present / count
-    if present < 2 or seen < chance + max(RAREST_STEP, min(chance, (1 - chance) / 2)):
+    seen, rate, chance = usage["present"] / count, usage["events"] / count, 1 - math.exp(-inside - at_ends)
+    if usage["present"] < 2 or seen < chance + min(max(RAREST_STEP, chance), (1 - chance) / 2):
+        return False
+    # Where outliers abound their rate is uncertain. But they fall at random, while a step comes once each time.
+    at_random = 1 - math.exp(-rate)
+    if rate < 3 * inside and seen < (1 + at_random) / 2:
         return False
     return count * divergence(seen, chance) > -math.log2(share)
 
@@ -229,10 +234,12 @@ def _price(
         steps[step]["operation"] = tally.members[step]
         steps[step]["first_bits"] = -math.log2(presence * (1 - repeat_rate))
         steps[step]["absent_bits"] = -math.log2(1 - presence)
-        steps[step]["repeat_bits"] = -math.log2(repeat_rate * (own_repeats + 1) / (repeats + size))
+        plain_bits = -math.log2(shares[tally.members[step]])
+        repeat_bits = -math.log2(repeat_rate * (own_repeats + 1) / (repeats + size))
+        steps[step]["repeat_bits"] = max(repeat_bits, plain_bits - REPEAT_DISCOUNT)
         spelling += present * steps[step]["first_bits"] + (count - present) * steps[step]["absent_bits"]
         spelling += own_repeats * steps[step]["repeat_bits"]
-        description -= math.log2(shares[tally.members[step]])
+        description += plain_bits
 
     strictness, order_bits = _price_order(tally, size, inversions)
     return -math.log2(outlier_rate), strictness, spelling + order_bits, description
@@ -251,7 +258,13 @@ def _price_loops(
                 target = other
         taken, events = tally.repeats[step, target], tally.events[step]
         rate = taken / (events + 1)
-        if rate > RAREST_STEP and events * divergence(rate, RAREST_STEP / 2) > number_bits + math.log2(size):
+        pays = rate > RAREST_LOOP and events * divergence(rate, RAREST_STEP / 2) > number_bits + math.log2(
+            size
+        )
+        # One way into each step: an operation that echoes every other makes no loop.
+        for before in range(size):
+            pays &= tally.repeats[before, target] < taken + (before >= step)
+        if pays:
             loops += 1
         else:
             target, taken, rate = -1, 0, 1e-9

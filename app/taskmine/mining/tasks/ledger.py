@@ -17,7 +17,7 @@ from taskmine.mining.tasks.forms import Code, Form
 from taskmine.mining.tasks.parsing import book_of, parse_in_threads
 from taskmine.mining.tasks.stream import Floats, counts_in
 
-NOVELTY = 0.25
+NOVELTY = 0.3
 UNSEEN = 0.5  # The count for an operation that is never left unexplained.
 
 
@@ -72,6 +72,13 @@ class Ledger:
         stops = np.concatenate([np.empty(0, np.int32), *(form.stops for form in self.forms)])
         order = np.argsort(starts, kind="stable")
         return owners[order], starts[order], stops[order]
+
+    def length(self) -> float:
+        return float(self.counts @ self.token_bits()) + sum(form.bits for form in self.forms)
+
+    def crowding(self) -> float:
+        """How many forms have the average event's operation as a step."""
+        return float(sum(self.shares[form.operations].sum() for form in self.forms))
 
     def token_bits(self) -> Floats:
         bits: Floats = np.log2((self.total + 1) / np.maximum(self.counts, UNSEEN))

@@ -8,11 +8,12 @@ import numpy as np
 
 from taskmine.log import offsets_of
 from taskmine.mining.budget import THREADS, Budget, spread
-from taskmine.mining.compiled import Ints, Longs, kernel, subroutine
+from taskmine.mining.compiled import Ints, Longs, Words, kernel, subroutine
 from taskmine.mining.tasks.forms import INVERSION_BITS, PLACING_BITS, STEP, Code, add_step
 from taskmine.mining.tasks.stream import END, Floats, Mask, Records, pieces_of
 
-BEAM_BITS = 10.0  # An attempt this far behind a rival is given up.
+BEAM_BITS = 8.0  # An attempt this far behind a rival is given up.
+LATEST_OPENING_BITS = 12.0
 LONGEST_GAP = 4  # Outliers in a row.
 MOST_ATTEMPTS = 4096
 SHORTEST_PIECE = 20_000  # Less is not worth a thread.
@@ -54,6 +55,8 @@ class Book(NamedTuple):
     form_of: Ints  # Per step.
     holders: Longs  # The steps, by operation.
     holder_offsets: Longs
+    openers: Mask  # Per step, whether an occurrence could well begin with it.
+    signatures: Words  # Per operation, a bit for each form that has it. Forms 64 apart share one.
 
 
 class Parse(NamedTuple):
@@ -91,7 +94,13 @@ def book_of(codes: Sequence[Code], operations: int) -> Book:
     forms["closing_bits"] += [code.name_bits for code in codes]
     holders = np.argsort(steps["operation"], kind="stable")
     holder_offsets = np.searchsorted(steps["operation"][holders], np.arange(operations + 1))
-    return Book(forms, steps, form_of, holders, holder_offsets)
+    # Each step that should have come earlier must be left out, or be out of order.
+    skipping = np.minimum(steps["absent_bits"], INVERSION_BITS[forms["strictness"]][form_of])
+    skipped = np.cumsum(skipping) - skipping
+    openers = skipped - skipped[forms["first"]][form_of] < LATEST_OPENING_BITS
+    signatures = np.zeros(operations + 1, np.uint64)
+    np.bitwise_or.at(signatures, steps["operation"], np.uint64(1) << (form_of % 64).astype(np.uint64))
+    return Book(forms, steps, form_of, holders, holder_offsets, openers, signatures)
 
 
 def parse(stream: Ints, book: Book, bans: Ints = NO_BANS) -> Parse:
@@ -143,10 +152,13 @@ def _search(
             alive, session = 0, session + 1
             continue
         banned = bans[session] if len(bans) else -1
+        soon = _coming_forms(stream, book, position, 2)
+        later = _coming_forms(stream, book, position, LONGEST_GAP)
         for holder in range(book.holder_offsets[operation], book.holder_offsets[operation + 1]):
             form = book.form_of[book.holders[holder]]
             cursors[form]["step_at"], cursors[form]["step"] = position, book.holders[holder]
-            if form != banned and alive < MOST_ATTEMPTS:
+            may_open = book.openers[book.holders[holder]] and _is_among(form, soon)
+            if may_open and form != banned and alive < MOST_ATTEMPTS:
                 _begin(attempts[alive], form, position, so_far, book.forms[form]["closing_bits"])
                 alive += 1
 
@@ -166,7 +178,9 @@ def _search(
             else:
                 attempt["gap"] += 1
                 attempt["saved"] -= form["outlier_bits"]
-                if attempt["gap"] > min(attempt["distinct"] + 1, LONGEST_GAP):
+                if attempt["gap"] > min(attempt["distinct"], LONGEST_GAP) or not _is_among(
+                    attempt["form"], later
+                ):
                     continue
             if attempt["saved"] < so_far - BEAM_BITS:
                 continue
@@ -183,6 +197,22 @@ def _search(
             attempts[kept] = attempt
             kept += 1
         alive, trellis.saved[position + 1], last_seen[operation] = kept, best, position
+
+
+@subroutine
+def _coming_forms(stream: Ints, book: Book, position: int, reach: int) -> np.uint64:
+    """The signature of the next few events. An attempt with no step among them has no future."""
+    signature = np.uint64(0)
+    for ahead in range(position + 1, position + reach + 1):
+        if stream[ahead] == END:
+            break
+        signature |= book.signatures[stream[ahead]]
+    return signature
+
+
+@subroutine
+def _is_among(form: int, signature: np.uint64) -> bool:
+    return signature >> np.uint64(form & 63) & np.uint64(1) != 0
 
 
 @subroutine

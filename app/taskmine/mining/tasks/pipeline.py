@@ -7,17 +7,17 @@ from taskmine.mining.budget import Budget
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.support import threshold
 from taskmine.mining.tasks import notes
-from taskmine.mining.tasks.background import find_background
+from taskmine.mining.tasks.background import find_background, find_disguised_steps
 from taskmine.mining.tasks.chance import chance_of
 from taskmine.mining.tasks.folding import fold
-from taskmine.mining.tasks.learning import STAGES, learn
+from taskmine.mining.tasks.learning import FIRST_SAMPLE, learn
 from taskmine.mining.tasks.ledger import Ledger
 from taskmine.mining.tasks.listing import Draft, Lister, wanted
 from taskmine.mining.tasks.locating import stored
 from taskmine.mining.tasks.model import TaskList
 from taskmine.mining.tasks.parsing import book_of
 from taskmine.mining.tasks.stream import sample_of
-from taskmine.progress import Progress
+from taskmine.progress import Progress, silent
 
 SURE_OCCURRENCES = 10
 
@@ -26,12 +26,19 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> TaskList:
     if not len(log):
         return TaskList(method="tasks", patterns=[], sessions=0, notes=("The log has no events.",))
     budget = Budget(options.budget)
-    events, offsets = sample_of(log, STAGES[0].events)
+    events, offsets = sample_of(log, FIRST_SAMPLE)
     keep = [log.code_of[name] for name in options.keep if name in log.code_of]
     skipped = find_background(events, offsets, len(log.operations), keep)
-    background = tuple(log.operations[code] for code in np.flatnonzero(skipped))
-
     ledger, complete = learn(log, skipped, budget, progress)
+    if (
+        complete
+        and skipped.any()
+        and (steps := find_disguised_steps(events, offsets, skipped, ledger.codes()))
+    ):
+        skipped[steps] = False
+        ledger, complete = learn(log, skipped, budget, silent)
+
+    background = tuple(log.operations[code] for code in np.flatnonzero(skipped))
     lister = Lister(log, background, ledger.plain_bits, progress)
     found, occurrences = lister.tasks(_drafts(ledger, log))
     tasks = wanted(found, options, len(log))

@@ -14,7 +14,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Records: TypeAlias = NDArray[np.void]
 
 END = -1  # Follows each session.
-BLOCK = 2_000  # A longer session is sampled in blocks of this many events.
+BLOCK = 1_000  # A longer session is sampled in blocks of this many events.
 
 
 class Runs(NamedTuple):
