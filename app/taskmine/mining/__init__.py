@@ -20,6 +20,10 @@ __all__ = ["METHODS", "MiningOptions", "Result", "mine"]
 
 def mine(log: Log, *, progress: Progress = silent, **options: Any) -> Result:
     """Find and rank a log's patterns. The options are the fields of `MiningOptions`."""
+    from taskmine.log import Log
+
+    if not isinstance(log, Log):
+        raise InputError("mine() takes a log. Make one with taskmine.read() or taskmine.Log.from_sessions().")
     known = [field.name for field in fields(MiningOptions)]
     if unknown := sorted(options.keys() - known):
         raise InputError(f"There is no mining option {unknown[0]!r}. The options are {', '.join(known)}.")

@@ -13,6 +13,7 @@ MOST_CACHED_BYTES = 256 * 2**20
 class Partners(NamedTuple):
     """The commoner operations that are frequent together with a root. Only they can join it in a set."""
 
+    root_code: int
     ranks: Longs  # Rarest first.
     codes: Ints
     sessions: Ints  # The root's sessions.
@@ -51,7 +52,7 @@ class Baskets:
         together = np.empty(root, np.int32)
         _mark_held(self.index.run_offsets, self._ranks, sessions, held, together)
         ranks = np.flatnonzero(together >= self.threshold)[::-1]
-        partners = Partners(ranks, self.codes[ranks], sessions, held[ranks])
+        partners = Partners(int(self.codes[root]), ranks, self.codes[ranks], sessions, held[ranks])
         if self._cached_bytes < MOST_CACHED_BYTES:
             self._partners[root] = partners
             self._cached_bytes += ranks.nbytes + partners.codes.nbytes + partners.held.nbytes

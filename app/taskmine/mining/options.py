@@ -11,7 +11,7 @@ from taskmine.options import option
 
 LARGEST_SIZE = 1_000
 LARGEST_TOP = 1_000_000
-LARGEST_SCORE = 1e12
+LARGEST_SCORE = 10**12
 LONGEST_BUDGET = 86_400
 
 
@@ -85,5 +85,5 @@ class MiningOptions:
         is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
         if not (is_number and least <= value <= most):
             flag, kind = "--" + name.replace("_", "-"), "a whole number" if whole else "a number"
-            raise InputError(f"{flag} takes {kind} from {least:,.10g} to {most:,.10g}, not {value!r:.40}.")
+            raise InputError(f"{flag} takes {kind} from {least:,} to {most:,}.")
         object.__setattr__(self, name, int(value) if whole else float(value))

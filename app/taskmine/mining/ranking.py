@@ -32,9 +32,7 @@ class Leaderboard:
     def __init__(self, top: int | None, min_score: float = -math.inf, most: int = MOST_LISTED) -> None:
         self.top, self._most = top, most
         self.cutoff = min_score  # A pattern that scores less cannot be listed. It only rises.
-        self.last_kept: Scored | None = (
-            None  # Once ties overflow the list: the one row that others must beat.
-        )
+        self.last_kept: Scored | None = None  # Once ties overflow the list: the row to beat.
         self._batches = [Scored(np.empty((0, 1), np.int32), np.empty(0), np.empty(0, np.int64))]
         self._lock = Lock()
 

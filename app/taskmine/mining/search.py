@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from taskmine.log import Log
 from taskmine.mining import support
-from taskmine.mining.budget import Budget, Item, Outcome, OutOfBudgetError, spread
+from taskmine.mining.budget import Budget, Item, Outcome, OutOfBudgetError, OutOfMemoryError, spread
 from taskmine.mining.index import LogIndex, index_of
 from taskmine.mining.options import Bounds, MiningOptions
 from taskmine.mining.ranking import MOST_LISTED, Leaderboard
@@ -27,6 +27,7 @@ class Search:
     progress: Progress
     board: Leaderboard = field(init=False)
     complete: bool = True
+    out_of_memory: bool = False
     size: int | None = None  # The size being searched, for a method that goes size by size.
 
     def __post_init__(self) -> None:
@@ -56,7 +57,8 @@ class Search:
     def run(self, fill: Callable[["Search"], None]) -> None:
         try:
             fill(self)
-        except OutOfBudgetError:
+        except OutOfBudgetError as error:
+            self.out_of_memory = isinstance(error, OutOfMemoryError)
             self.complete, self.board = False, self._settled
 
 
@@ -84,8 +86,10 @@ def ranked(
         searches.append(last)
         if len(last.board) >= ENOUGH_PATTERNS or not last.complete:
             break
-    # A step that ran out of time replaces the finished one before it only if it found more.
-    best = max(searches[-2:], key=lambda search: (len(search.board), search.complete, -search.threshold))
+    # A lower step is used only if it found more. With nothing found, the note names the lowest one tried.
+    best = max(searches, key=lambda search: len(search.board))
+    if not len(best.board):
+        best = next((search for search in reversed(searches) if search.complete), last)
     patterns, more_tied = best.board.listing(log.operations, bounds.top)
 
     notes = []
@@ -96,7 +100,7 @@ def ranked(
     if options.min_support is None and (patterns or not best.complete):
         lowered = "" if best is searches[0] else f", lowered since under {ENOUGH_PATTERNS} patterns qualified"
         notes.append(f"The minimum support is {steps[best.threshold]}{lowered}.")
-    if best is not last:
+    if best is not last and not last.complete:
         notes.append(f"The budget ran out while trying {steps[last.threshold]}. Raise --budget to go lower.")
     if more_tied:
         notes.append(_more_tied(patterns[-1].rank, bounds))
@@ -128,6 +132,10 @@ def _stopped_short(search: Search) -> str:
     else:
         sizes = f"{smallest} to {search.size - 1}" if search.size - 1 > smallest else smallest
         reach = f"The ranking is exact for patterns of {sizes} operations, and leaves out larger ones."
+    if search.out_of_memory:
+        return (
+            f"The search stopped at its memory limit. {reach} Raise --min-support, or mine a part of the log."
+        )
     return (
         f"The search stopped at its budget of {search.budget.seconds:g} s. {reach} Raise --min-support or "
         "--budget, lower --max-size, or use the task list (--method tasks), which suits long routines."

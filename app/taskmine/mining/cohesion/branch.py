@@ -8,6 +8,7 @@ import numpy as np
 from taskmine.mining.baskets import Partners, words_for
 from taskmine.mining.cohesion.spans import FIRST_ENTRY, SESSION, START, STOP, Shelf, Spans
 from taskmine.mining.compiled import Indexes, Words, bit_at, count_bits, kernel, subroutine
+from taskmine.mining.index import LogIndex
 
 
 class Branch(NamedTuple):
@@ -31,6 +32,16 @@ def grow_branch(shelves: Sequence[Spans], root: int, partners: Partners) -> Bran
         first += len(picks)
     _transpose_squares(near, partners.ranks[0])
     return Branch(branch.held, near[partners.ranks], branch.session_ends, branch.extents)
+
+
+def whole_sessions(index: LogIndex, partners: Partners) -> Branch:
+    """The branch that rules nothing out: each session is one span."""
+    sessions = partners.sessions
+    extents = np.column_stack([index.run_offsets[sessions], index.run_offsets[sessions + 1]]).astype(
+        np.uint32
+    )
+    session_ends = np.full(words_for(len(sessions)), 2**64 - 1, np.uint64)
+    return Branch(partners.held, partners.held, session_ends, extents)
 
 
 @kernel

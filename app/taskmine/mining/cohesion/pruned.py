@@ -1,24 +1,21 @@
 """The exact top of the ranking, without listing every frequent set."""
 
 import math
-import threading
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from taskmine.mining.baskets import Baskets, Partners
+from taskmine.mining.baskets import Baskets
 from taskmine.mining.budget import THREADS, spread
-from taskmine.mining.cohesion.branch import Branch, grow_branch
-from taskmine.mining.cohesion.median import Candidates, Tally, find_medians
+from taskmine.mining.cohesion.branch import grow_branch
+from taskmine.mining.cohesion.median import Scorer, single_operations
 from taskmine.mining.cohesion.spans import Spans, find_spans
-from taskmine.mining.cohesion.walk import Goal, Path, sessions_counted, walk
+from taskmine.mining.cohesion.walk import Goal, candidates, sessions_counted
 from taskmine.mining.compiled import Ints
-from taskmine.mining.outliers import Scratch, outliers_in
 from taskmine.mining.search import Search
 
-BATCH = 512  # Candidates scored between two looks at the cutoff.
 RUNS_PER_SHELF = 50_000  # Fewer are not worth a thread.
 
 BestCase = Callable[[Ints, NDArray[np.float64]], None]
@@ -27,16 +24,16 @@ BestCase = Callable[[Ints, NDArray[np.float64]], None]
 class PrunedSearch:
     """Fills a search's board, size by size and root by root.
 
-    With `best_case`, it leaves the board alone. It scores each set by its best sessions only, as many as the
-    threshold, and hands over the sets that reach the cutoff: no order of a set can score more.
+    With `best_case`, it leaves the board alone. It scores each set by its best sessions only, as many as
+    the threshold, and hands over the sets that reach the cutoff: no order of a set can score more.
 
-    A `margin` is for a log that is a sample. It leaves out each set's worst sessions, that many times the root
-    of its support, which gives the best score that the set is likely to have in the whole.
+    A `margin` is for a log that is a sample. It leaves out each set's worst sessions, that many times the
+    square root of its support, which gives the best score that the set is likely to have in the whole.
     """
 
     def __init__(self, search: Search, best_case: BestCase | None = None, margin: float = 0) -> None:
-        self._margin = float(margin)
-        self._search, self._best_case, self._runs = search, best_case, search.index.runs
+        self._search, self._best_case, self._margin = search, best_case, float(margin)
+        self._scorer = Scorer(search.index, search.budget)
         self._baskets = Baskets(search.index, search.threshold)
         self._longest_session = int(np.diff(search.index.offsets).max())
         self._run_counts = np.diff(search.index.run_offsets)
@@ -44,15 +41,14 @@ class PrunedSearch:
         # Sorting by magnitude alone keeps the reads in order.
         magnitudes = np.frexp(self._run_counts)[1].astype(np.int8)
         self._shortest_first = np.argsort(magnitudes, kind="stable").astype(np.int32)
-        self._thread = threading.local()
 
     def fill(self) -> None:
-        search, codes, largest_size = self._search, self._baskets.codes, self._baskets.largest_size
+        search, largest_size = self._search, self._baskets.largest_size
         for size in search.sizes():
             if size > largest_size:
                 return
             if size == 1:
-                search.board.add(codes[:, None], np.ones(len(codes)), search.index.supports[codes])
+                search.board.add(*single_operations(self._baskets))
             elif size >= search.board.cutoff:
                 goal = self._goal(size)
                 shelves = self._find_spans(size, goal.slack)
@@ -86,32 +82,11 @@ class PrunedSearch:
         partners = self._baskets.partners(root)
         if len(partners.ranks) < size - 1:
             return
-        branch = grow_branch(shelves, root, partners)
-        path, depth, found = Path.for_branch(branch, size), 0, np.empty((BATCH, size - 1), np.int32)
-        while depth >= 0:
-            goal = self._goal(size)
-            count, depth = walk(branch, goal, path, depth, found, self._search.budget.stop)
-            if count:
-                self._score(root, partners, branch, goal, found[:count])
-
-    def _score(self, root: int, partners: Partners, branch: Branch, goal: Goal, found: Ints) -> None:
-        search, count, size = self._search, len(found), found.shape[1] + 1
-        members = np.full((count, size), self._baskets.codes[root], np.int32)
-        members[:, 1:] = partners.codes[found]
-        members.sort()
-        candidates = Candidates(found, members, np.zeros(count, np.int32), np.full(count, np.inf))
-        tally = Tally(branch.held[0].copy(), branch.near[0].copy(), np.empty(goal.slack + 1, np.int32))
-        if not hasattr(self._thread, "scratch"):
-            self._thread.scratch = Scratch.for_index(search.index)
-        find_medians(self._runs, branch, goal, candidates, tally, self._thread.scratch, search.budget.stop)
-        for row in np.flatnonzero(np.isnan(candidates.medians)):
-            search.budget.check()
-            sessions = search.index.sessions_holding(members[row])
-            outliers = outliers_in(search.index, members[row], sessions, self._thread.scratch)
-            candidates.medians[row] = np.median(np.sort(outliers)[: sessions_counted(goal, len(sessions))])
-        scores = size - candidates.medians
-        reach = np.isfinite(scores) & (scores >= search.board.cutoff)
-        if self._best_case:
-            self._best_case(members[reach], scores[reach])
-        elif reach.any():
-            search.board.add(members[reach], scores[reach], candidates.supports[reach])
+        search, branch = self._search, grow_branch(shelves, root, partners)
+        for goal, found in candidates(branch, size, partial(self._goal, size), search.budget):
+            members, scores, supports = self._scorer.score(partners, branch, goal, found)
+            reach = np.isfinite(scores) & (scores >= search.board.cutoff)
+            if self._best_case:
+                self._best_case(members[reach], scores[reach])
+            elif reach.any():
+                search.board.add(members[reach], scores[reach], supports[reach])

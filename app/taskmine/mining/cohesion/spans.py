@@ -51,7 +51,7 @@ def find_spans(baskets: Baskets, sessions: Ints, runs: int, size: int, slack: in
         np.empty((runs + 1, 4), np.uint32), np.empty(entries, np.uint64), np.empty(entries, np.uint32)
     )
     count, roots = _slide(index.runs, baskets.rank_of, sessions, size, slack, stretch, shelf)
-    if count < 0 or roots > 4 * len(shelf.words) and roots > MOST_ENTRIES:
+    if count < 0 or (roots > 4 * len(shelf.words) and roots > MOST_ENTRIES):
         raise OutOfMemoryError
     root_offsets, by_root = np.zeros(frequent + 2, np.uint32), np.empty(roots, np.uint32)
     _group_by_root(shelf, count, size, root_offsets, by_root)

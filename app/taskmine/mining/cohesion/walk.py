@@ -5,13 +5,17 @@ slack, and half the supporting sessions must be, so a set with fewer live sessio
 """
 
 import math
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from taskmine.mining.baskets import count_shared, intersect
+from taskmine.mining.budget import Budget
 from taskmine.mining.cohesion.branch import Branch, count_live_sessions
 from taskmine.mining.compiled import Flag, Ints, Words, is_raised, kernel, subroutine
+
+BATCH = 512  # Candidates between two looks at the goal.
 
 
 class Goal(NamedTuple):
@@ -43,6 +47,18 @@ class Path(NamedTuple):
         choices, untried = np.empty((size, partners), np.int32), np.zeros((size, 2), np.int32)
         choices[0], untried[0, 1] = np.arange(partners), partners
         return cls(held, live, choices, untried)
+
+
+def candidates(
+    branch: Branch, size: int, present_goal: Callable[[], Goal], budget: Budget
+) -> Iterator[tuple[Goal, Ints]]:
+    """Batches of candidates, as rows of partners. Each batch must be used before the next is asked for."""
+    path, depth, found = Path.for_branch(branch, size), 0, np.empty((BATCH, size - 1), np.int32)
+    while depth >= 0:
+        goal = present_goal()
+        count, depth = walk(branch, goal, path, depth, found, budget.stop)
+        if count:
+            yield goal, found[:count]
 
 
 @kernel
