@@ -12,9 +12,11 @@ from taskmine.reading.formats import open_table
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.table import FILE, Table, own_columns
 
-# Small files are joined up to this size, since each batch has a fixed cost.
-_ENOUGH_ROWS = 20_000
-_ENOUGH_BYTES = 4 * 2**20
+# Rows are joined up to this size, since each batch has a fixed cost. The first, which a preview waits for,
+# is smaller.
+_ENOUGH_ROWS = 300_000
+_ENOUGH_BYTES = 32 * 2**20
+_FIRST_SHARE = 1 / 15
 
 
 class Batch(NamedTuple):
@@ -37,15 +39,16 @@ class Batches:
     def __iter__(self) -> Generator[Batch, None, None]:
         pending: list[Batch] = []
         rows = size = 0
+        share = _FIRST_SHARE
         for batch in self._per_file():
             if pending and batch.kind != pending[0].kind:
                 yield _joined(pending)
                 pending, rows, size = [], 0, 0
             pending.append(batch)
-            rows, size = rows + batch.rows.height, size + int(batch.rows.estimated_size())
-            if rows >= _ENOUGH_ROWS or size >= _ENOUGH_BYTES:
+            rows, size = rows + batch.rows.height, size + _size_of(batch.rows)
+            if rows >= share * _ENOUGH_ROWS or size >= _ENOUGH_BYTES:
                 yield _joined(pending)
-                pending, rows, size = [], 0, 0
+                pending, rows, size, share = [], 0, 0, 1
         if pending:
             yield _joined(pending)
 
@@ -82,6 +85,10 @@ class Batches:
                         *((column.name, column.dtype) for column in own_columns(rows)),
                     )
                     yield Batch(name, table.format, kind, rows.with_columns(file))
+
+
+def _size_of(rows: pl.DataFrame) -> int:
+    return int(rows.estimated_size()) + 16 * rows.height * rows.width  # polars leaves out each cell's own 16.
 
 
 def _joined(batches: list[Batch]) -> Batch:

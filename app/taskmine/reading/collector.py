@@ -172,7 +172,8 @@ def files_as_users(names: list[str]) -> list[str]:
     return short if len(set(short)) == len(short) else names
 
 
-def check_operations(count: int, layout: Layout, limit: int = limits.MAX_OPERATIONS) -> None:
+def check_operations(count: int, layout: Layout, limit: int | None = None) -> None:
+    limit = limit or limits.MAX_OPERATIONS
     if count > limit:
         raise LimitError(
             f"The column {quoted(layout.roles['operation'])} gives more than the limit of {limit:,} distinct "

@@ -43,21 +43,20 @@ class Setting(NamedTuple):
 
 
 @lru_cache(maxsize=2**16)
-def read_setting(before: str, after: str) -> Setting:
+def read_setting(before: str, after: str, needs_date: bool) -> Setting:
     after = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", " ", after.lower()).replace("\u202f", " ").replace("\xa0", " ")
     meridiem, offset = _MERIDIEM.match(after), _OFFSET.search(after)
     rest = _OFFSET.sub(" ", _MERIDIEM.sub(" ", after), count=1)
-    words = re.findall(r"[0-9]+|[^\W\d_]+", f"{before.lower()} {rest}")
+    words = re.findall(r"\d+|[^\W\d_]+", f"{before.lower()} {rest}")
     seconds = next((_ZONE_HOURS[word] * 3600 for word in words if word in _ZONE_HOURS), None)
     if offset:
         seconds = int(offset[1] + "1") * (int(offset[2]) * 3600 + int(offset[3] or 0) * 60)
     words = [word for word in words if word not in _ZONE_HOURS and not _FILLER.fullmatch(word)]
-    return Setting(*_days(words), seconds, meridiem[1] if meridiem else None)
+    days = _days(words) if words or needs_date else (0, 0)
+    return Setting(*days, seconds, meridiem[1] if meridiem else None)
 
 
 def _days(words: list[str]) -> tuple[int | None, int | None]:
-    if not words:  # A time of day alone.
-        return 0, 0
     if len(words) == 1 and len(words[0]) == 8:
         words = [words[0][:4], words[0][4:6], words[0][6:]]
     numbers = [word for word in words if word.isdecimal()]

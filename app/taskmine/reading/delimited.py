@@ -15,8 +15,10 @@ from taskmine.reading.header import ROWS_SEARCHED, find_header
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.table import FAULT, LINE, TEXT, distinct_names, numbered
 from taskmine.reading.text import Block, whole_lines
+from taskmine.reading.vendors import SNOWPLOW_TSV_COLUMNS, is_snowplow_row
 
 SEPARATORS = ",;\t|"
+_FEW_LINES = 12
 _SURPLUS = "__surplus"
 _TOO_WIDE = "more cells than the header has"
 BAD_QUOTE = "a quotation mark is not closed"
@@ -32,7 +34,14 @@ class Dialect(NamedTuple):
 
 def sniff(head: str, options: ReadingOptions) -> Dialect:
     """The separator under which a header shows best."""
-    lines = list(islice(io.StringIO(head), ROWS_SEARCHED))
+    for count in (_FEW_LINES, ROWS_SEARCHED):
+        dialect = _best_dialect(list(islice(io.StringIO(head), count)), options)
+        if dialect.evidence > 2 and dialect.lines_to_skip <= 1:  # The usual case, met once for each file.
+            break
+    return dialect
+
+
+def _best_dialect(lines: list[str], options: ReadingOptions) -> Dialect:
     text = "".join(lines)
     dialects = [_under(mark, lines, options) for mark in SEPARATORS if mark in text or mark == ","]
     if all(dialect.evidence < 2 or len(dialect.columns) < 2 for dialect in dialects):
@@ -48,6 +57,11 @@ def _under(separator: str, lines: list[str], options: ReadingOptions) -> Dialect
     for start, end, cells in _records(lines, separator, '"', is_last=True):
         rows.append(cells or [lines[start]])
         ends.append(end)
+        if cells and is_snowplow_row(cells) and not any("event_id" in map(str.lower, row) for row in rows):
+            is_as_enriched = separator == "\t" and not lines[start].startswith('"')  # Which quotes nothing.
+            return Dialect(
+                separator, None if is_as_enriched else '"', SNOWPLOW_TSV_COLUMNS, start, evidence=99
+            )
     header = find_header(rows, options)
     is_single_quoted = all(re.fullmatch(r"'.*'", cell) for cell in header.cells)
     cells = [cell[1:-1] if is_single_quoted else cell for cell in header.cells]

@@ -12,7 +12,7 @@ from taskmine.reading.header import ROWS_SEARCHED
 from taskmine.reading.options import FILE_FORMATS, ReadingOptions
 from taskmine.reading.table import Table
 from taskmine.reading.text import decoded, encoding_of
-from taskmine.reading.vendors import SNOWPLOW_TSV_COLUMNS, VENDORS
+from taskmine.reading.vendors import VENDORS
 
 FORMAT_TITLES = {
     "csv": "Delimited text",
@@ -25,7 +25,7 @@ FORMAT_TITLES = {
     "rows": "One session per row",
 } | {name: f"{vendor.title} export" for name, vendor in VENDORS.items()}
 
-_HEAD_LENGTH = 2**18
+_HEAD_LENGTH = 2**16
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 
@@ -40,7 +40,7 @@ def open_table(part: Part, options: ReadingOptions) -> Table:
         from taskmine.reading.excel import read_excel
 
         return Table(format, read_excel(part, options))
-    if len(_CONTROL_CHARACTERS.findall(start)) > 2 + len(start) // 20 or part.head.startswith(b"%PDF"):
+    if _is_binary(part.head, start):
         is_tar = part.head[257:262] == b"ustar"
         kind = (
             "a tar archive. Unpack it, and give the folder"
@@ -53,6 +53,12 @@ def open_table(part: Part, options: ReadingOptions) -> Table:
 
         return Table(format, read_xes(part, options.encoding))
     return _open_text(part, format, decoded(part, options.encoding), options)
+
+
+def _is_binary(head: bytes, start: str) -> bool:
+    has_control_characters = len(_CONTROL_CHARACTERS.findall(start)) > 2 + len(start) // 20
+    is_false_utf_16 = b"\0" in head[:4] and "\ufffd" in start[:-1]
+    return has_control_characters or is_false_utf_16 or head.startswith(b"%PDF")
 
 
 def _format_by_first_bytes(part: Part, start: str) -> str | None:
@@ -78,7 +84,7 @@ def _open_text(part: Part, format: str | None, chunks: Iterator[bytes], options:
     ):
         return Table("spmf", session_lines.read_spmf(part.name, chunks))
     if format != "lines":
-        dialect = _dialect(head, options)
+        dialect = delimited.sniff(head, options)
         if (
             format
             or options.format
@@ -88,10 +94,3 @@ def _open_text(part: Part, format: str | None, chunks: Iterator[bytes], options:
         ):
             return Table("csv", delimited.read_delimited(part.name, chunks, dialect))
     return Table("lines", session_lines.read_lines(part.name, chunks, session_lines.separator_of(lines)))
-
-
-def _dialect(head: str, options: ReadingOptions) -> delimited.Dialect:
-    first_row = head.lstrip("\n").partition("\n")[0].split("\t")
-    if len(first_row) == len(SNOWPLOW_TSV_COLUMNS) and re.fullmatch(r"[-\da-fA-F]{36}", first_row[6]):
-        return delimited.Dialect("\t", None, SNOWPLOW_TSV_COLUMNS, lines_to_skip=0, evidence=4)
-    return delimited.sniff(head, options)

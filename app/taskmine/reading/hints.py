@@ -1,9 +1,7 @@
 """What in a log deserves a look before mining, each with the option that acts on it."""
 
 import re
-import shlex
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -11,22 +9,22 @@ import numpy as np
 import polars as pl
 
 from taskmine.log import Log
+from taskmine.reading.name_hints import ids_in_names, other_spellings
 from taskmine.reading.report import Hint
 from taskmine.reading.table import quoted
-from taskmine.recipe import escape, matcher
+from taskmine.recipe import escape
 
 _MOST_OF_A_KIND = 5
 _EVENTS_EXAMINED = 1_000_000
 _ENOUGH = 20  # Fewer sightings than this may be chance.
 _SECOND = 1_000_000
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_ID = rf"(?i)(?<![^\W_])(?:{_UUID}|(?=[a-f]*\d)[0-9a-f]{{6,}}|\d+)(?![^\W_])"  # A whole word of the name.
 
 
 def find_hints(log: Log, has_session_ids: bool) -> tuple[Hint, ...]:
     steps = _Steps(log)
     kinds = (
-        _ids_in_names(log.operations),
+        ids_in_names(log.operations),
+        other_spellings(log.operations, steps.counts),
         _unique_names(log),
         _heartbeats(steps),
         _fired_together(steps),
@@ -68,14 +66,6 @@ def _with_next(events: pl.DataFrame, *within: str) -> pl.DataFrame:
     return events.with_columns(next=pl.col("code").shift(-1), pause=time.shift(-1) - time).filter(goes_on)
 
 
-def _rule_hint(kind: str, message: str, drop: Sequence[str] = (), rename: Sequence[str] = ()) -> Hint:
-    flags = [("--drop", rule) for rule in drop] + [("--rename", rule) for rule in rename]
-    option = " ".join(
-        f"{flag}{'=' if rule.startswith('-') else ' '}{shlex.quote(rule)}" for flag, rule in flags
-    )
-    return Hint(kind, message, option, tuple(drop), tuple(rename))
-
-
 def _heartbeats(steps: _Steps) -> Iterator[Hint]:
     """Operations that come at a steady beat, or that flood the log in runs, as scrolling does."""
     shares = steps.counts / steps.counts.sum()
@@ -100,7 +90,7 @@ def _heartbeats(steps: _Steps) -> Iterator[Hint]:
             message = f"{quoted(name)} is named like a heartbeat, and is {share}."
         else:
             continue
-        yield _rule_hint(
+        yield Hint.with_rules(
             "heartbeat", message + " It may push the steps of a task apart.", drop=[escape(name)]
         )
 
@@ -119,35 +109,7 @@ def _fired_together(steps: _Steps) -> Iterator[Hint]:
             f"{quoted(steps.names[leader])} and {quoted(name)} always fire together, in that order. "
             "If they are one action, it counts twice in every pattern."
         )
-        yield _rule_hint("together", message, drop=[escape(name)])
-
-
-def _ids_in_names(names: Sequence[str]) -> Iterator[Hint]:
-    families: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-    split = re.compile(_ID).split
-    for name in names:
-        families[tuple(split(name))].append(name)
-    for pieces, members in sorted(families.items(), key=lambda family: -len(family[1]))[:_ENOUGH]:
-        if len(members) < 5 or not re.search(r"[^\W\d_]", "".join(pieces)):
-            continue
-        exact = list(map(escape, pieces))
-        globs = ["*".join(exact)]
-        if _matches(globs, names) > len(members):  # `/item/*` would also take in `/item/7/edit`.
-            widths = sorted({tuple(map(len, re.findall(_ID, member))) for member in members})
-            globs = [
-                "".join(piece + "?" * width for piece, width in zip(exact, (*row, 0), strict=True))
-                for row in widths
-            ]
-        if len(globs) <= _ENOUGH and _matches(globs, names) == len(members):
-            message = (
-                f"{len(members):,} names differ only by an id, such as {quoted(members[0])} and "
-                f"{quoted(members[-1])}. Apart, each may be too rare to join a pattern."
-            )
-            yield _rule_hint("ids", message, rename=[f"{glob}={':id'.join(exact)}" for glob in globs])
-
-
-def _matches(globs: Sequence[str], names: Sequence[str]) -> int:
-    return sum(1 for _ in filter(matcher(*globs).fullmatch, names))
+        yield Hint.with_rules("together", message, drop=[escape(name)])
 
 
 def _unique_names(log: Log) -> Iterator[Hint]:

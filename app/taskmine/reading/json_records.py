@@ -10,7 +10,7 @@ import polars as pl
 
 from taskmine.errors import InputError, LimitError
 from taskmine.reading import limits
-from taskmine.reading.names import LISTS, plain, roles_named
+from taskmine.reading.names import DEEDS, LISTS, best_fits, plain, roles_named
 from taskmine.reading.session_lines import lines_of
 from taskmine.reading.table import LINE, OPERATIONS, TEXT
 from taskmine.reading.text import Block, check_length, count_lines, line_ends, whole_lines
@@ -96,7 +96,14 @@ def _start_of_list(name: str, head: bytes, start: int) -> int | None:
     ]
     keys = [re.findall(rb'"([^"\\]*)"\s*:', piece) or [b""] for piece in outline]
     names = [key.decode(errors="replace") for piece in keys for key in piece]
-    if "operation" in roles_named(key for key in names if plain(key) not in LISTS):
+    is_event = bool(best_fits(DEEDS, names))
+    is_session = (
+        len(depths)
+        and depths[-1] == 0
+        and roles_named(names) & {"session", "user"}
+        and LISTS & set(map(plain, names))
+    )
+    if is_event or is_session:  # A file of one record.
         return None
     spans = zip(inner_starts, inner_ends, strict=False)
     lists = [(end - begin, begin + 1) for begin, end in spans if list_of_records.match(head, begin)]

@@ -53,6 +53,7 @@ USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
         _names("date eventdate day"),
     ),
 }
+DEEDS = USUAL_NAMES["operation"][:4]  # Without `page` and `url`, which a paged reply has too.
 DATES = USUAL_NAMES["time"][-1]
 # A column that holds a whole session in each row.
 LISTS = _names("operations events activities actions commands sequence ops steps pages")

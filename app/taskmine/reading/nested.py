@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -27,25 +28,34 @@ class JsonColumns:
     def __init__(self, name: str, first: pl.DataFrame, sought: Sequence[str]) -> None:
         self._name = name
         self._shapes: dict[str, Shape] = {}
-        columns = [column for column in own_columns(first) or [first[TEXT]] if _holds_objects(column)]
-        self.sample = first[_sampled_rows(first.height, columns, sought)]
-        for column in columns:
-            check_depth(name, self.sample[column.name])
-            if shape := _shape_of([_object(text) for text in self.sample[column.name]], 0):
-                self._shapes[column.name] = shape
-            elif column.name == TEXT:
-                line, text = first[LINE][0], quoted(column[0])
+        searched = [column for column in own_columns(first) or [first[TEXT]] if _holds_objects(column)]
+        self.sample = first[_sampled_rows(first.height, searched, sought)]
+        if not own_columns(first):
+            self._learn(self.sample[TEXT])
+            if not self._shapes:
+                line, text = first[LINE][0], quoted(first[TEXT][0])
                 raise InputError(f"{name} holds no JSON records with fields. Line {line:,} is {text}.")
+        for column in filter(_holds_objects, own_columns(self.decode(self.sample))):
+            self._learn(column)
+
+    def _learn(self, column: pl.Series) -> None:
+        check_depth(self._name, column)
+        if shape := _shape_of([_object(text) for text in column], 0):
+            self._shapes[column.name] = shape
 
     def narrow(self, paths: Iterable[str]) -> None:
         """From now on decode only these fields, including any that the first batch did not hold."""
         paths = list(paths)
-        for column, shape in self._shapes.items():
-            self._shapes[column] = _narrowed(shape, paths if column == TEXT else _below(column, paths))
+        cells = [column for column in self._shapes if column != TEXT]
+        for column in cells:
+            self._shapes[column] = _narrowed(self._shapes[column], _below(column, paths))
+        if TEXT in self._shapes:  # A record's field that is JSON text stays text until its own turn.
+            as_text = {column: None for column in cells if self._shapes[column]}
+            self._shapes[TEXT] = _narrowed(self._shapes[TEXT], paths) | as_text
 
     def decode(self, batch: pl.DataFrame) -> pl.DataFrame:
         for column, shape in self._shapes.items():
-            if not shape:
+            if not shape or column not in batch:
                 continue
             if column != TEXT:
                 check_depth(self._name, batch[column])
@@ -126,7 +136,7 @@ def _shape_of(values: Sequence[object], depth: int) -> Shape:
     """The shape that most of these values have."""
     values = [value for value in values if value is not None and value != ""]
     lists = [value for value in values if isinstance(value, list)]
-    objects = [found for found in map(_object, values) if found is not None]
+    objects = [value for value in values if isinstance(value, dict)]
     if depth >= _DEPTH_DECODED or 2 * max(len(lists), len(objects)) <= len(values):
         return None
     if len(lists) > len(objects):
@@ -162,17 +172,23 @@ def _dtype(shape: Shape) -> pl.DataType:
     return pl.List(_dtype(shape[0])) if shape else pl.String()
 
 
+def _has_lists(shape: Shape) -> bool:
+    return any(map(_has_lists, shape.values())) if isinstance(shape, dict) else shape is not None
+
+
 def _decode(records: pl.Series, shape: Shape) -> tuple[pl.DataFrame, pl.Series | None]:
     """The fields, all as text, and which records are malformed if any is."""
     schema = {key: _dtype(inner) for key, inner in shape.items()}
-    try:
-        fields = pl.read_ndjson(
-            b"{}\n" + records.fill_null("{}").str.join("\n").cast(pl.Binary).item(), schema=schema
-        )
-        if fields.height == len(records) + 1:
-            return fields[1:], None
-    except pl.exceptions.PolarsError:
-        pass
+    records = records.fill_null("{}")
+    # The second is the more lenient and uses every core, but is ten times slower on lists.
+    decoders = [
+        lambda: records.str.json_decode(pl.Struct(schema)).struct.unnest(),
+        lambda: pl.read_ndjson(b"{}\n" + records.str.join("\n").cast(pl.Binary).item(), schema=schema)[1:],
+    ]
+    for decode in decoders if _has_lists(shape) else decoders[1:]:
+        with suppress(pl.exceptions.PolarsError):
+            if (fields := decode()).height == len(records):
+                return fields, None
     # One odd record fails them all in polars, so each is brought into shape first.
     objects = [_object(record) for record in records]
     lines = [json.dumps(_conformed(found or {}, shape), ensure_ascii=False) for found in [{}, *objects]]

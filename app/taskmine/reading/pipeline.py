@@ -36,7 +36,7 @@ def read_source(source: object, options: ReadingOptions, progress: Progress) -> 
 
 def no_rows(file_names: list[str]) -> InputError:
     subject = f"{file_names[0]} is" if len(file_names) == 1 else "The files are"
-    return InputError(f"{subject} empty: there are no rows of events to read.")
+    return InputError(f"{subject} empty, apart from any header: there are no rows of events.")
 
 
 def finish(collector: Collector, reader: RowReader, options: ReadingOptions, is_month_first: bool) -> Reading:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -32,6 +34,15 @@ class Hint:
     option: str  # The command-line option that acts on it, quoted for a shell.
     drop: tuple[str, ...] = ()  # The recipe rules that would act on it, if any can.
     rename: tuple[str, ...] = ()
+
+    @classmethod
+    def with_rules(
+        cls, kind: str, message: str, drop: Sequence[str] = (), rename: Sequence[str] = ()
+    ) -> Hint:
+        flags = [f"--drop {shlex.quote(rule)}" for rule in drop] + [
+            f"--rename {shlex.quote(rule)}" for rule in rename
+        ]
+        return cls(kind, message, " ".join(flags), tuple(drop), tuple(rename))
 
 
 @dataclass(frozen=True)

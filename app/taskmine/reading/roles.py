@@ -11,12 +11,12 @@ from taskmine.reading.layout import Layout, Naming, Rows
 from taskmine.reading.names import CASES, DATES, LIFECYCLE, LISTS, USUAL_NAMES, best_fits, find, plain
 from taskmine.reading.options import NO_COLUMN, ReadingOptions
 from taskmine.reading.table import UnsettledError, as_text, is_selector, listed, quoted
+from taskmine.reading.times import CLOCK
 from taskmine.reading.vendors import VENDORS, Vendor
 
 Sample = Mapping[str, pl.Series]  # Some rows of every column, by dotted path.
 
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? *([ap]m)? *(z|[+-][\d:]+)?", re.IGNORECASE)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_TIME_OR_JSON = re.compile(r'\d{4}-\d\d-\d\d[ T]\d\d:|\{["}]|\[["{\]]')
 
 
 def choose_layout(name: str, sample: Sample, options: ReadingOptions) -> Layout:
@@ -87,7 +87,7 @@ class _Chooser:
         return tuple(fits)
 
     def date_beside(self, time: tuple[str, ...]) -> str | None:
-        if not (time and time[0] in self._sample and _CLOCK.fullmatch(self._first_value(time[0]))):
+        if not (time and time[0] in self._sample and re.match(CLOCK, self._first_value(time[0]))):
             return None
         return next(iter(best_fits([DATES], self._columns)), None)
 
@@ -152,7 +152,7 @@ def _attributes(sample: Sample, layout: Layout) -> tuple[str, ...]:
             continue
         text = as_text(values).drop_nulls()
         count = text.n_unique()
-        is_time_or_json = count and re.match(rf"{_DATE.pattern}[ T]\d\d:|\{{\"|\{{\}}|\[", text[0])
+        is_time_or_json = count and _TIME_OR_JSON.match(text[0])
         is_unique = len(text) >= 500 and count > 0.95 * len(text)
         if not (is_time_or_json or is_unique) and (count or not layout.vendor):
             kinds[name] = count

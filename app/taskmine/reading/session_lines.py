@@ -58,10 +58,9 @@ def read_lines(name: str, chunks: Iterable[bytes], separator: str) -> Iterator[p
 
 
 def looks_like_spmf(lines: list[str]) -> bool:
-    sessions = [line for line in lines if not re.match(_SPMF_COMMENT, line)]
-    return lines[0].startswith(("@CONVERTED_FROM", "@ITEM=")) or (
-        2 * sum(bool(re.fullmatch(r"[-\d<>\s]*\s-[12]", line)) for line in sessions) > len(sessions)
-    )
+    sessions = [line for line in lines if not line.startswith(("@", "#", "%"))]
+    ended = [line for line in sessions if re.match(r"(<\d+>\s+)?(\d+\s+)+-[12](\s|$)", line)]
+    return lines[0].startswith(("@CONVERTED_FROM", "@ITEM=")) or 2 * len(ended) > len(sessions)
 
 
 def read_spmf(name: str, chunks: Iterable[bytes]) -> Iterator[pl.DataFrame]:

@@ -9,14 +9,19 @@ from taskmine.reading.dates import read_setting
 from taskmine.reading.table import as_text
 
 # What a column's values mostly are. It decides what a bare number in it means.
-Style = Literal["written", "epoch", "serial", "compact"]
+# A counter is a step number or seconds from some start, and a clock is a time of day with no date.
+Style = Literal["written", "clock", "epoch", "counter", "serial", "compact"]
 
+_COUNTS = ("epoch", "counter")
 _SECOND = 1_000_000
 _DAY = 86_400 * _SECOND
 _SERIAL_OF_1970 = 25_569
 _SERIALS = (30_000, 60_000)  # A spreadsheet's day numbers from 1982 to 2064.
+_FIRST_EPOCH = 10**8  # March 1973. Among real times, a smaller count stands for "unknown".
+_YEAR_1000 = -30_610_224_000 * _SECOND
 _YEAR_9999 = 253_370_764_800 * _SECOND
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
+CLOCK = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)? *([ap]m)? *(z|[+-][\d:]+)?$"
 _DIGITS = "0123456789"
 _RESPELLINGS = {
     r"^['\[]|['\]]$": "",
@@ -34,11 +39,13 @@ def style_of(sample: pl.Series) -> Style:
     text = as_text(sample).drop_nulls()
     numbers = _as_numbers(text).drop_nulls()
     if 2 * len(numbers) <= len(text):
-        return "written"
+        return "clock" if 2 * text.str.contains(CLOCK).sum() > len(text) else "written"
     if 2 * text.str.contains(_COMPACT + r"(\d{4}|\d{6})?$").sum() > len(text):
         return "compact"
     is_serial = numbers.is_between(*_SERIALS).all() and (numbers - numbers.min() < 4_000).all()
-    return "serial" if is_serial else "epoch"
+    if is_serial:
+        return "serial"
+    return "epoch" if 2 * (numbers >= _FIRST_EPOCH).sum() > len(numbers) else "counter"
 
 
 def parse_times(values: pl.Series, style: Style, timezone: str = "UTC") -> pl.DataFrame:
@@ -46,23 +53,31 @@ def parse_times(values: pl.Series, style: Style, timezone: str = "UTC") -> pl.Da
 
     The two readings differ only for dates such as 01/02/2026, which the whole column has to settle.
 
-    >>> parse_times(pl.Series(["1970-01-01T01:00:01+01:00", "13/01/1970 00:00"]), "written").rows()
-    [(1000000, 1000000, 0), (1036800000000, None, 0)]
+    >>> parse_times(pl.Series(["1970-01-03T01:00:01+01:00", "13/01/1970 00:00"]), "written").rows()
+    [(172801000000, 172801000000, 0), (1036800000000, None, 0)]
     """
+    times = _parse(values, style, timezone)
+    # Placeholders such as 0 and 0001-01-01 are no times.
+    earliest = _FIRST_EPOCH * _SECOND if style == "epoch" else _YEAR_1000
+    readings = pl.col("day_first", "month_first")
+    return times.with_columns(pl.when(readings.is_between(earliest, _YEAR_9999)).then(readings))
+
+
+def _parse(values: pl.Series, style: Style, timezone: str) -> pl.DataFrame:
     if isinstance(values.dtype, pl.Datetime) or values.dtype == pl.Date:
         return _from_datetimes(values, timezone)
     if values.dtype == pl.Duration:
         return _readings(values.dt.total_microseconds())
-    if values.dtype.is_integer() and style == "epoch":
+    if values.dtype.is_integer() and style in _COUNTS:
         return _from_epoch(values.cast(pl.Int64, strict=False))
     text = as_text(values)
     first = next(iter(text.drop_nulls().head(1)), "")
     parsers = [
-        lambda text: _from_written(text, timezone),
+        lambda text: _from_written(text, style, timezone),
         lambda text: _from_numbers(text, style, timezone),
-        lambda text: _from_written(_respelled(text), timezone),
+        lambda text: _from_written(_respelled(text), style, timezone),
     ]
-    if style in ("epoch", "serial"):
+    if style in (*_COUNTS, "serial"):
         parsers.insert(0, parsers.pop(1))
     elif re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?Z?", first):
         parsers.insert(0, lambda text: _from_iso(text, first, timezone))
@@ -110,7 +125,7 @@ def _as_numbers(text: pl.Series) -> pl.Series:
 
 def _from_numbers(text: pl.Series, style: Style, timezone: str) -> pl.DataFrame:
     whole = text.cast(pl.Int64, strict=False)
-    if style == "epoch" and whole.null_count() == text.null_count():
+    if style in _COUNTS and whole.null_count() == text.null_count():
         return _from_epoch(whole)
     number, time = pl.lit(_as_numbers(text)), pl.lit(_from_epoch(whole)["day_first"])
     scale = (
@@ -123,12 +138,11 @@ def _from_numbers(text: pl.Series, style: Style, timezone: str) -> pl.DataFrame:
         .otherwise(1e-3)
     )
     time = time.fill_null((number * scale).round().cast(pl.Int64, strict=False))
-    time = pl.when(time.abs() < _YEAR_9999).then(time)
-    if style != "epoch":
+    if style not in _COUNTS:
         # Among dates, a small number is a spreadsheet's day or a mistake, never a second of 1970.
         days = pl.when(number.is_between(*_SERIALS)).then(number - _SERIAL_OF_1970)
         local = pl.select((days * (_DAY // 1000)).round().cast(pl.Int64) * 1000).to_series()
-        is_epoch = (number >= 1e8) & ~text.str.contains(_COMPACT + r"(\d{4}|\d{6})$")
+        is_epoch = (number >= _FIRST_EPOCH) & ~text.str.contains(_COMPACT + r"(\d{4}|\d{6})$")
         time = pl.when(is_epoch).then(time).otherwise(_to_utc(local, timezone))
     return _readings(pl.select(time).to_series())
 
@@ -156,7 +170,7 @@ def _respelled(text: pl.Series) -> pl.Series:
     return text
 
 
-def _from_written(text: pl.Series, timezone: str) -> pl.DataFrame:
+def _from_written(text: pl.Series, style: Style, timezone: str) -> pl.DataFrame:
     """The clock is cut out around its first colon and read in bulk. `dates.py` reads what is around it."""
     head, tail = pl.col("field_0"), pl.col("field_1")
     before, after = pl.col("before"), pl.col("after")
@@ -183,7 +197,10 @@ def _from_written(text: pl.Series, timezone: str) -> pl.DataFrame:
     )
     surroundings = parts.filter(is_clock).select(before, after).unique().rows()
     settings = pl.DataFrame(
-        [(*around, *read_setting(*around)) for around in surroundings],
+        [
+            (*around, *read_setting(around[0], around[1], needs_date=style != "clock"))
+            for around in surroundings
+        ],
         {
             "before": pl.String,
             "after": pl.String,

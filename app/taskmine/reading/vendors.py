@@ -1,5 +1,7 @@
 """Analytics vendors' exports, each a row of data. Names match whatever their case or punctuation."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from taskmine.reading.layout import Layout, Naming, Rows
@@ -136,3 +138,8 @@ _SNOWPLOW_POSITIONS = {
     129: "event_fingerprint",
 }
 SNOWPLOW_TSV_COLUMNS = tuple(_SNOWPLOW_POSITIONS.get(index, str(index + 1)) for index in range(131))
+
+
+def is_snowplow_row(cells: Sequence[str]) -> bool:
+    has_width = len(cells) - len(SNOWPLOW_TSV_COLUMNS) in (0, 1)  # Some tools end each row with a separator.
+    return has_width and bool(re.fullmatch(r"[-\da-fA-F]{36}", cells[6].strip()))
