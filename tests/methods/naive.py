@@ -19,7 +19,7 @@ def holds(method, stretch, pattern):
 
 
 def evidence(method, session, pattern):
-    """The session's count, outliers or extra events, and its windows. None if it does not hold the pattern."""
+    """The session's outliers or extra events, and its windows. None if it does not hold the pattern."""
     if method != "ngrams" and not holds(method, session, pattern):
         return None
     counts = {}

@@ -1,7 +1,9 @@
+from collections import defaultdict
+
 import pytest
 
 from taskmine import mine, read
-from tests.fixtures.app import CROP, small_log_csv
+from tests.fixtures.app import small_log_csv
 
 
 def settled(site, path, **params):
@@ -60,17 +62,15 @@ def test_swapping_sides_needs_no_new_job(site, run):
 
 def test_a_set_stands_where_the_best_of_its_orders_does(site):
     run = site.run(options={"method": "ordered-cohesion"})
-    orders = [
-        each
-        for each in site.patterns(run, "ordered-cohesion", limit=1000)
-        if sorted(each["operations"]) == CROP
-    ]
+    orders = defaultdict(list)
+    for each in site.patterns(run, "ordered-cohesion", limit=1000):
+        orders[frozenset(each["operations"])].append(each["id"])
 
     left = settled(site, f"/runs/{run}/comparison", limit=1000)["left"]
 
-    crop = next(row for row in rows(left) if row["operations"] == CROP)
-    assert len(orders) > 1
-    assert crop["other"]["pattern_id"] == orders[0]["id"]
+    matches = [(row["other"]["pattern_id"], orders[frozenset(row["operations"])]) for row in rows(left)]
+    assert any(len(ids) > 1 for _, ids in matches)
+    assert all(matched == next(iter(ids), None) for matched, ids in matches)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""How many itemsets are frequent, closed and maximal at a threshold (the paper's Figure 1), without listing them.
+"""How many itemsets are frequent, closed and maximal (the paper's Figure 1), without listing them.
 
 A set is closed if every further operation loses it a session, and maximal if every further one makes it rare.
 """

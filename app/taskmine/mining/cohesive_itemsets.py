@@ -5,16 +5,16 @@ lower the mean only by losing sessions, and it cannot lose those that hold every
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from taskmine.log import Log
 from taskmine.mining import growth
 from taskmine.mining.baskets import Baskets
-from taskmine.mining.compiled import Ints
+from taskmine.mining.compiled import Ints, Longs, kernel, subroutine
 from taskmine.mining.growth import Stream
 from taskmine.mining.offering import offer
 from taskmine.mining.options import MiningOptions
@@ -31,90 +31,117 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> Result:
 
 
 def _fill(search: Search) -> None:
-    stream = Stream.of_log(search.index)
-    widener = Widener(stream, growth.single_operations(stream))
+    widener = Widener(growth.single_operations(Stream.of_log(search.index)))
     baskets = Baskets(search.index, search.threshold)
-    codes = baskets.codes
+    codes, sizes = baskets.codes, range(0)
     for size in search.sizes():
         if size > baskets.largest_size:
             return
         if size == 1:
             offer(search, codes[:, None], np.ones(len(codes)), search.index.supports[codes])
-        else:
-            search.spread(_SetsOfSize(search, baskets, widener, size).explore, range(len(codes))[::-1])
+        elif size not in sizes:
+            # Each pass starts again from the roots, so all but the first take several sizes.
+            sizes = range(size, min(3 * size if sizes else size, search.bounds.max_size) + 1)
+            search.spread(_Pass(search, baskets, widener, sizes).explore, range(len(codes))[::-1])
 
 
 class Branch(NamedTuple):
     members: tuple[int, ...]
-    parent_windows: (
-        Ints | None
-    )  # Those of all but the last member. Its own are found only when it is visited.
+    parent_windows: Ints | None  # Of all but the last member. Its own are found when it is visited.
     on_offer: Ints  # The operations that may still be added.
 
 
 @dataclass(frozen=True)
-class _SetsOfSize:
+class _Pass:
     search: Search
     baskets: Baskets
     widener: Widener
-    size: int
+    sizes: range
 
     def explore(self, root: int) -> None:
-        longest = longest_allowed(self.size, self.search.options.min_ratio)
         code, partners = int(self.baskets.codes[root]), self.baskets.partners(root).codes
-        waiting = [Branch((code,), None, partners)] if len(partners) >= self.size - 1 else []
+        waiting = [Branch((code,), None, partners)] if 1 + len(partners) >= self.sizes[0] else []
         while waiting:
             self.search.budget.check()
             members, parent_windows, on_offer = waiting.pop()
             windows = self.widener.windows_with(parent_windows, members[-1])
-            lengths = self.widener.shortest_with_each(windows, on_offer, longest)
-            if len(members) + 1 == self.size:
+            lengths = self.widener.shortest_with_each(windows, on_offer, self._longest(self.sizes[-1]))
+            if len(members) + 1 in self.sizes:
                 self._offer(members, on_offer, lengths)
-            else:
-                waiting += self._branches(members, windows, on_offer, lengths)
+            if len(members) + 1 < self.sizes[-1]:
+                waiting += self._branches(Branch(members, windows, on_offer), lengths)
+
+    def _longest(self, size: int) -> int:
+        return longest_allowed(size, self.search.options.min_ratio)
 
     def _offer(self, members: tuple[int, ...], on_offer: Ints, lengths: Ints) -> None:
-        held = lengths < ABSENT
-        supports, totals = held.sum(axis=1), lengths.sum(axis=1, where=held)
-        frequent = supports >= self.search.threshold
-        sets = np.column_stack([np.tile(members, (frequent.sum(), 1)), on_offer[frequent]])
-        scores = self.size * supports[frequent] / totals[frequent]
-        offer(self.search, np.sort(sets), scores, supports[frequent])
+        size = len(members) + 1
+        held = lengths <= self._longest(size)
+        supports, totals = held.sum(axis=1), (lengths * held).sum(axis=1)
+        scores = size * supports / np.maximum(totals, 1)
+        good = (supports >= self.search.threshold) & (scores >= self.search.board.cutoff)
+        if good.any():
+            sets = np.column_stack([np.tile(members, (good.sum(), 1)), on_offer[good]])
+            offer(self.search, np.sort(sets), scores[good], supports[good])
 
-    def _branches(
-        self, members: tuple[int, ...], windows: Ints, on_offer: Ints, lengths: Ints
-    ) -> list[Branch]:
-        missing, held = self.size - len(members), lengths < ABSENT
-        supports = held.sum(axis=1)
+    def _branches(self, parent: Branch, lengths: Ints) -> Iterator[Branch]:
+        members, windows, on_offer = parent
         # Rarest first: each later branch then has fewer ways to lose sessions.
-        rows = np.argsort(supports, kind="stable")[(supports < self.search.threshold).sum() :]
-        while len(rows) >= missing:
-            hopeful = self._could_be_listed(lengths[rows], certain=held[rows].all(axis=0))
-            if hopeful.all():
-                break
-            rows = rows[hopeful]
-        else:
-            return []
-        on_offer, branches = on_offer[rows], len(rows) - missing + 1
-        holds_the_rest = np.logical_and.accumulate(held[rows[::-1]])[::-1]
-        hopeful = self._could_be_listed(lengths[rows[:branches]], certain=holds_the_rest[:branches])
-        return [
-            Branch((*members, int(on_offer[row])), windows, on_offer[row + 1 :])
-            for row in np.flatnonzero(hopeful)
-        ]
+        rows = np.argsort((lengths < ABSENT).sum(axis=1), kind="stable")
+        rows = self._hopeful(len(members), np.zeros(lengths.shape[1], np.int32), lengths, rows)
+        for place, row in enumerate(rows[:-1].tolist()):
+            later = self._hopeful(len(members) + 1, lengths[row], lengths, rows[place + 1 :])
+            if len(later):
+                yield Branch((*members, int(on_offer[row])), windows, on_offer[later])
 
-    def _could_be_listed(self, lengths: Ints, certain: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Per row: might enough sessions, the certain ones among them, have a mean length that is listed?
+    def _hopeful(self, members: int, floor: Ints, lengths: Ints, rows: Longs) -> Longs:
+        """The rows whose operations could be in a listed set, if no window of it is shorter than `floor`."""
+        while rows.size and members + len(rows) >= self.sizes[0]:
+            mean = highest_mean(min(members + len(rows), self.sizes[-1]), self.search.board.cutoff)
+            # With a least ratio, any session may be lost, by its window growing too long.
+            goal = Goal(self.search.threshold, mean, may_lose_any=bool(self.search.options.min_ratio))
+            kept = rows.copy()
+            count = _keep_hopeful(floor, lengths, kept, goal, np.empty_like(floor))
+            if count == len(rows):
+                return rows
+            rows = kept[:count]
+        return rows[:0]
 
-        Let a session that can be lost pay a fee to leave, and refund the fee for as many as may leave. That
-        undercuts every real choice of sessions, whatever the fee, and needs no sorting.
-        """
-        if self.search.options.min_ratio:  # A session is also lost when its window grows too long.
-            certain = np.zeros_like(certain)
-        mean = highest_mean(self.size, self.search.board.cutoff)
-        sessions, needed = lengths.shape[1], self.search.threshold
-        hopeful = np.ones(len(lengths), np.bool_)
-        for fee in (math.ceil(mean), math.ceil(2 * mean)):
-            paid = np.minimum(lengths, np.where(certain, np.int32(ABSENT), np.int32(fee))).sum(axis=1)
-            hopeful &= paid - fee * (sessions - needed) <= mean * needed
-        return hopeful
+
+class Goal(NamedTuple):
+    sessions: int  # At least this many,
+    mean: float  # with a mean window no longer than this.
+    may_lose_any: bool
+
+
+@kernel
+def _keep_hopeful(floor: Ints, lengths: Ints, rows: Longs, goal: Goal, longest: Ints) -> int:
+    """Move to the front the rows in which some choice of sessions might meet the goal, and count them."""
+    # A session can be lost only if it lacks an operation on offer, and then its longest window is ABSENT.
+    for session in range(len(floor)):
+        longest[session] = ABSENT if goal.may_lose_any else floor[session]
+    for row in rows:
+        for session in range(len(floor)):
+            longest[session] = max(longest[session], lengths[row, session])
+    kept = 0
+    for row in rows:
+        rows[kept] = row
+        kept += _might_meet(goal, floor, lengths[row], longest, goal.mean) and _might_meet(
+            goal, floor, lengths[row], longest, 2 * goal.mean
+        )
+    return kept
+
+
+@subroutine
+def _might_meet(goal: Goal, floor: Ints, lengths: Ints, longest: Ints, fee: float) -> bool:
+    """Let each session that can be lost pay a fee to leave, and refund it for as many as may leave.
+
+    That undercuts the total length of every real choice of sessions, and needs no sorting.
+    """
+    whole_fee, paid, support = np.int32(math.ceil(fee)), 0, 0
+    for session in range(len(floor)):
+        length = max(floor[session], lengths[session])
+        paid += min(length, whole_fee) if longest[session] == ABSENT else length
+        support += length < ABSENT
+    refund = whole_fee * (len(floor) - goal.sessions)
+    return bool(support >= goal.sessions and paid - refund <= goal.mean * goal.sessions)

@@ -93,7 +93,7 @@ class Tally(NamedTuple):
 
 
 def single_operations(stream: Stream, *, first_only: bool = False) -> Frontier:
-    """Every operation as a pattern, in order of code. Where only support matters, a window a session will do."""
+    """Every operation as a pattern, in order of code. For support alone, one window a session will do."""
     # numpy sorts narrow integers in linear time.
     positions = np.argsort(stream.events.astype(np.min_scalar_type(stream.operations)), kind="stable")
     sessions = np.repeat(np.arange(len(stream.offsets) - 1, dtype=np.int32), np.diff(stream.offsets))[
@@ -187,7 +187,7 @@ def _grow(
 def _look_ahead(
     stream: Stream, frontier: Frontier, parent: int, most_cost: int, tally: Tally
 ) -> tuple[int, int]:
-    """Note the first event of each operation after each window. Gives how many, and of how many operations."""
+    """Note the first event of each operation after each window. Counts those events and their operations."""
     windows, end = frontier.windows, frontier.ends[parent]
     sightings = followers = session_began = 0
     for window in range(frontier.firsts[parent], end):

@@ -1,4 +1,4 @@
-"""Frequent itemsets, by support. They are the subsequences of sessions cut down to their sorted operations."""
+"""Frequent itemsets, by support. They are the subsequences of each session's sorted operations."""
 
 import numpy as np
 

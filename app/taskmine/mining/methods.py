@@ -71,7 +71,7 @@ METHODS = {
         title="Cohesive itemsets",
         summary="Frequent sets of operations, ranked by how short a stretch holds them.",
         score_name="Ratio",
-        score_meaning="The number of operations over the mean length of the shortest stretch that holds them.",
+        score_meaning="The number of operations over the mean length of the shortest stretch with them all.",
         window=SHORTEST,
         scored_by="ratio",
     ),

@@ -18,11 +18,14 @@ MOST_WITH_ALL = 1_000_000
 def offer(search: Search, members: ArrayLike, scores: ArrayLike, supports: ArrayLike) -> None:
     search.board.add(members, scores, supports)
     if search.options.all and len(search.board) > MOST_WITH_ALL:
-        raise LimitError("too many")
+        raise LimitError(
+            f"--all lists at most {MOST_WITH_ALL:,} patterns, and this log has more. "
+            "Raise --min-support, lower --max-size, or leave out --all to get the top of the ranking."
+        )
 
 
 def offer_measured(search: Search, members: Ints, is_hopeless: Callable[[Ints], bool]) -> None:
-    """Score a pattern on whole sessions, as its evidence does, unless the counts so far show it to be hopeless."""
+    """Score a pattern on whole sessions, as its evidence does, until it is done or proves hopeless."""
     search.budget.check()
     evidence = Stretches(METHODS[search.options.method], search.options.min_ratio)
     sessions, counts = search.index.sessions_holding(members), np.empty(0, np.int32)

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from taskmine.mining.compiled import Ints, kernel, subroutine
-from taskmine.mining.growth import SESSION, START, STOP, Frontier, Stream
+from taskmine.mining.growth import SESSION, START, STOP, Frontier
 from taskmine.mining.spans import ABSENT
 
 
 class Widener(NamedTuple):
-    stream: Stream
     singles: Frontier  # Every event, by operation.
 
     def windows_with(self, windows: Ints | None, operation: int) -> Ints:

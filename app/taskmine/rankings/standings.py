@@ -68,7 +68,7 @@ class Standings:
         )
 
     def with_ranks(self, measured: Sequence[tuple[tuple[str, ...], Standing]]) -> list[Standing]:
-        """A lower pattern is behind every listed or measured one that scores more, and perhaps behind others."""
+        """A lower pattern is behind every listed or measured one that scores more, and maybe more."""
         lower = {
             names if self.ordered else frozenset(names): each
             for names, each in measured
