@@ -18,6 +18,8 @@ def test_from_upload_to_rating_and_through_a_restart(page, app_settings, tmp_pat
         expect(page.get_by_role("progressbar")).to_have_count(0)
 
         page.get_by_role("navigation", name="This run").get_by_role("link", name="Cohesion").click()
+        page.get_by_role("link", name="Support").click()
+        page.wait_for_url("**sort=support**")
         page.locator("a.ops").first.click()
         expect(page.locator(".example")).to_have_count(20)
         openings = page.get_by_label("window opens").evaluate_all("bars => bars.map(bar => bar.offsetLeft)")

@@ -1,7 +1,7 @@
 import statistics
 
 from taskmine.runs import digests, evidence
-from tests.fixtures.app import CROP
+from tests.fixtures.app import CROP, small_log_csv
 
 TABLE_3 = "session,event\n" + "".join(
     f"S{number},{event}\n"
@@ -73,3 +73,10 @@ def test_the_pages_mark_windows_and_name_tasks(site):
     assert site.owner.get(f"/patterns/{task['id']}").text.count("window opens") == 20
     assert ">Crop to size</a>" in site.owner.get(f"/runs/{run}/sessions/{index}").text
     assert site.owner.get(f"/runs/{run}/sessions/120").status_code == 404
+
+
+def test_one_long_stream_shows_a_page_of_occurrences(site):
+    stream = "\n".join(line.split(",")[3] for line in small_log_csv().splitlines())
+    task = site.pattern(site.run(site.dataset(stream)), CROP, "tasks")
+    assert task["sessions"] == 1
+    assert site.owner.get(f"/patterns/{task['id']}").text.count("window opens") == 20

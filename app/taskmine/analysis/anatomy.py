@@ -69,7 +69,7 @@ def anatomy(
     if len(own) > SAMPLED_OCCURRENCES:
         own = np.sort(np.random.default_rng(0).choice(own, SAMPLED_OCCURRENCES, replace=False))
     start, stop = occurrences.start[own], occurrences.stop[own]
-    owner, codes = events_within(log, start, stop)
+    owner, codes = events_within(log.events, start, stop)
     column_of = np.full(len(log.operations), -1)
     column_of[[log.code_of[name] for name in steps]] = np.arange(len(steps))
     places = np.flatnonzero(column_of[codes] >= 0)
@@ -94,12 +94,12 @@ def anatomy(
 
 
 def events_within(
-    log: Log, start: NDArray[np.int64], stop: NDArray[np.int64]
+    events: NDArray[np.int32], start: NDArray[np.int64], stop: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """Every event of the stretches: which stretch it is in, and its operation."""
     lengths = stop - start
     owner = np.repeat(np.arange(len(start)), lengths)
-    return owner, log.events[np.arange(len(owner)) + (start - offsets_of(lengths)[:-1])[owner]]
+    return owner, events[np.arange(len(owner)) + (start - offsets_of(lengths)[:-1])[owner]]
 
 
 def marks(log: Log, operations: Collection[str]) -> NDArray[np.bool_]:

@@ -74,7 +74,7 @@ def whole_support(db: Session, entry: Entry) -> Support:
         return supporting(log, entry.pattern.operations, ranking.method, ranking.options["min_ratio"])
     occurrences = load_occurrences(db, ranking)
     own = _own(occurrences.task, entry)
-    owner, codes = events_within(log, occurrences.start[own], occurrences.stop[own])
+    owner, codes = events_within(log.events, occurrences.start[own], occurrences.stop[own])
     is_outlier = ~marks(log, {*entry.members, *ranking.details["background"]})
     outliers = np.bincount(owner[is_outlier[codes]], minlength=len(own))
     sessions = np.searchsorted(log.offsets, occurrences.start[own], side="right") - 1

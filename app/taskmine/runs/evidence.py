@@ -6,8 +6,10 @@ from typing import Annotated
 
 import numpy as np
 from fastapi import Depends, Query
+from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
+from taskmine.analysis.anatomy import events_within
 from taskmine.analysis.sampling import Order, View
 from taskmine.mining.evidence import Support, windows
 from taskmine.runs.digests import SAMPLED_SESSIONS, digest_for, seed_of, whole_support
@@ -18,7 +20,7 @@ from taskmine.store.packing import unpack
 from taskmine.store.tables.base import LARGEST_ID
 from taskmine.store.tables.runs import Digest
 from taskmine.web.paging import Paging, Slice
-from taskmine.web.steps import Marker
+from taskmine.web.steps import Excerpt, Marker
 
 Outliers = Annotated[int, Query(ge=0, le=LARGEST_ID)]
 
@@ -27,8 +29,15 @@ Outliers = Annotated[int, Query(ge=0, le=LARGEST_ID)]
 class Example:
     session: StoredSession
     outliers: int
-    windows: list[tuple[int, int]]  # A task's are its occurrences.
-    best: tuple[int, int]  # The first window that has just that many outliers.
+    windows: NDArray[np.int64]  # Rows of start and stop. A task's are its occurrences.
+
+
+@dataclass(frozen=True)
+class ExampleRow:
+    example: Example
+    start: int
+    outliers: int
+    excerpt: Excerpt
 
 
 async def _view(
@@ -46,30 +55,39 @@ def examples(db: Session, entry: Entry, view: View, paging: Paging) -> Slice[Exa
     support, total = _enough_support(db, entry, digest_for(db, entry), view, paging.stop)
     rows = view.first(support, paging.stop, seed_of(entry))[paging.offset :]
     sessions = load_sessions(db, entry.pattern.ranking.log, support.sessions[rows].tolist())
-    marker = marker_for(entry)
-    expected = list(marker.members | marker.background)
-    items = []
-    for session, count, found in zip(
-        sessions, support.outliers[rows], windows_in(db, entry, sessions), strict=True
-    ):
-        best = found[0]
+    found = zip(sessions, support.outliers[rows].tolist(), windows_in(db, entry, sessions), strict=True)
+    return paging.holding([Example(*each) for each in found], total)
+
+
+def rows_of(entry: Entry, found: Slice[Example], order: Order) -> list[ExampleRow]:
+    """Each session's cleanest window. A few long sessions fill the page with several windows each."""
+    marker, rows = marker_for(entry), []
+    per_session = max(found.limit // max(found.total, 1), 1)
+    for example in found.items:
+        events, spans = example.session.events, example.windows
+        outliers = np.full(len(spans), example.outliers)
         if entry.is_task:
-            outliers_before = np.append(0, np.cumsum(~np.isin(session.events, expected)))
-            best = found[np.diff(outliers_before[np.array(found)]).argmin()]
-        items.append(Example(session, int(count), found, best))
-    return paging.holding(items, total)
+            owner, codes = events_within(events, spans[:, 0], spans[:, 1])
+            is_outlier = ~np.isin(codes, list(marker.members | marker.background))
+            outliers = np.bincount(owner[is_outlier], minlength=len(spans))
+        windows_as_sessions = Support(np.arange(len(spans), dtype=np.int32), outliers.astype(np.int32))
+        for shown in View(order if per_session > 1 else "best").first(
+            windows_as_sessions, per_session, seed_of(entry)
+        ):
+            start, stop = spans[shown].tolist()
+            rows.append(ExampleRow(example, start, int(outliers[shown]), marker.excerpt(events, start, stop)))
+    return rows
 
 
-def windows_in(db: Session, entry: Entry, sessions: Sequence[StoredSession]) -> list[list[tuple[int, int]]]:
+def windows_in(db: Session, entry: Entry, sessions: Sequence[StoredSession]) -> list[NDArray[np.int64]]:
     ranking = entry.pattern.ranking
-    if not entry.is_task:
-        codes = [contents(ranking.log).code_of[name] for name in entry.pattern.operations]
-        return [windows(session.events, codes, ranking.method)[1] for session in sessions]
-    found = []
-    for task, start, stop in occurrences_in(db, ranking, sessions):
-        own = np.isin(task, entry.positions)
-        found.append(list(zip(start[own].tolist(), stop[own].tolist(), strict=True)))
-    return found
+    if entry.is_task:
+        found = occurrences_in(db, ranking, sessions)
+        return [np.column_stack([start, stop])[np.isin(task, entry.positions)] for task, start, stop in found]
+    codes = [contents(ranking.log).code_of[name] for name in entry.pattern.operations]
+    return [
+        np.array(windows(each.events, codes, ranking.method)[1], np.int64).reshape(-1, 2) for each in sessions
+    ]
 
 
 def marker_for(entry: Entry) -> Marker:

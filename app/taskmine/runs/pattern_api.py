@@ -43,7 +43,7 @@ def list_supporting_sessions(db: Db, pattern_id: int, view: Viewed, paging: Page
             index=each.session.index,
             events=len(each.session.events),
             outliers=each.outliers,
-            windows=each.windows[:LARGEST_PAGE],
+            windows=each.windows[:LARGEST_PAGE].tolist(),
         )
         for each in found.items
     ]

@@ -10,7 +10,7 @@ from taskmine.runs import choices, service, transcript
 from taskmine.runs.diagram import lay_out
 from taskmine.runs.digests import digest_for
 from taskmine.runs.entries import Entry, entries_at, fetch_entry
-from taskmine.runs.evidence import Viewed, examples, marker_for
+from taskmine.runs.evidence import Viewed, examples, marker_for, rows_of
 from taskmine.runs.listing import PatternFilter, list_entries, neighbours
 from taskmine.runs.tasks import task_figures
 from taskmine.store.database import fetch
@@ -33,7 +33,6 @@ def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offse
     ranking = entry.pattern.ranking
     digest = digest_for(db, entry)
     found = examples(db, entry, view, Paging(offset, EXAMPLES_ON_A_PAGE))
-    marker = marker_for(entry)
     return render(
         request,
         "patterns/evidence.html",
@@ -43,7 +42,7 @@ def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offse
         digest=digest,
         view=view,
         examples=found,
-        excerpts=[marker.excerpt(each.session.events, *each.best) for each in found.items],
+        rows=rows_of(entry, found, view.order),
         ratings=choices.ratings_of(db, entry.pattern),
         neighbours=neighbours(db, entry.pattern),
         **_task_context(db, entry, digest.anatomy),

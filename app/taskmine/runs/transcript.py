@@ -40,9 +40,8 @@ def task_brackets(db: Session, run: Run, session: StoredSession, paging: Paging)
 
 def window_brackets(db: Session, entry: Entry, session: StoredSession, paging: Paging) -> list[Bracket]:
     [found] = windows_in(db, entry, [session])
-    return [
-        Bracket(entry, start, stop) for start, stop in found if stop > paging.offset and start < paging.stop
-    ]
+    shown = found[(found[:, 1] > paging.offset) & (found[:, 0] < paging.stop)]
+    return [Bracket(entry, start, stop) for start, stop in shown.tolist()]
 
 
 def passages(

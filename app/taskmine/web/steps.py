@@ -60,7 +60,7 @@ class Marker:
         self, events: NDArray[np.int32], start: int, stop: int, place: Place, most: int = UNFOLDED_STEPS
     ) -> list[Step | Fold]:
         """The steps nearest to the opening bar, and a fold for any others."""
-        edges = _run_edges(events, start, min(stop, len(events)))
+        edges = _run_edges(events, start, min(stop, len(events)), most + 2, from_end=place == "before")
         if len(edges) - 1 <= most + 1:
             return self._steps(events, edges, place)
         if place == "before":
@@ -68,10 +68,13 @@ class Marker:
                 Fold(start, int(edges[-most - 1]), place),
                 *self._steps(events, edges[-most - 1 :], place),
             ]
-        return [*self._steps(events, edges[: most + 1], place), Fold(int(edges[most]), int(edges[-1]), place)]
+        return [
+            *self._steps(events, edges[: most + 1], place),
+            Fold(int(edges[most]), min(stop, len(events)), place),
+        ]
 
     def _window(self, events: NDArray[np.int32], start: int, stop: int) -> list[Step | Fold]:
-        edges = _run_edges(events, start, stop)
+        edges = _run_edges(events, start, stop, stop - start)
         member_runs = np.flatnonzero(np.isin(events[edges[:-1]], list(self.members)))
         most = min(max(16, 2 * len(self.members)), 70)
         pieces: list[Step | Fold] = []
@@ -99,9 +102,15 @@ class Marker:
         return Step(name, count, "outlier" if place == "inside" else "other")
 
 
-def _run_edges(events: NDArray[np.int32], start: int, stop: int) -> NDArray[np.int64]:
-    """Where each run of one operation starts, then `stop`."""
+def _run_edges(
+    events: NDArray[np.int32], start: int, stop: int, enough: int, *, from_end: bool = False
+) -> NDArray[np.int64]:
+    """Where each run of one operation starts, then where the last stops. It may give up after `enough` runs."""
     if start >= stop:
         return np.array([start])
-    changes = np.flatnonzero(events[start + 1 : stop] != events[start : stop - 1]) + start + 1
-    return np.concatenate(([start], changes, [stop]))
+    reach = 20 * enough  # Nearly always far enough, which spares a scan of a very long session.
+    low, high = (max(stop - reach, start), stop) if from_end else (start, min(start + reach, stop))
+    changes = np.flatnonzero(events[low + 1 : high] != events[low : high - 1]) + low + 1
+    if len(changes) < enough and high - low < stop - start:
+        return _run_edges(events, start, stop, reach, from_end=from_end)
+    return np.concatenate(([low], changes, [high]))
