@@ -80,15 +80,19 @@ def shows_order(stream: Ints) -> bool:
 def _shuffled(stream: Ints, found: Parse) -> Ints:
     """Each session shuffled, so that a session's subject alone makes no task.
 
-    That would leave a task that fills its session intact, so such sessions are drawn from the whole stream.
+    That would leave intact a task that usually fills its session, so those are drawn from the whole stream.
     """
     random, shuffled = np.random.default_rng(0), stream.copy()
     _shuffle_sessions(shuffled, random.random(len(stream)))
     ends = np.flatnonzero(stream == END)
     lengths = np.diff(ends, prepend=-1)
+    # Each pair of a session and a form that occurs in it.
     pairs, kind = np.unique(np.searchsorted(ends, found.start) << 32 | found.form, return_inverse=True)
+    sessions, forms = np.divmod(pairs, 1 << 32)
+    fills = 2 * np.bincount(kind, found.stop - found.start) >= lengths[sessions] - 1
+    usually_fills = 2 * np.bincount(forms, fills) >= np.bincount(forms)
     filled = np.zeros(len(ends), np.bool_)
-    filled[pairs[2 * np.bincount(kind, found.stop - found.start) >= lengths[pairs >> 32] - 1] >> 32] = True
+    filled[sessions[fills & usually_fills[forms]]] = True
     redrawn = np.repeat(filled, lengths) & (stream != END)
     shuffled[redrawn] = random.choice(stream[stream != END], np.count_nonzero(redrawn))
     return shuffled

@@ -22,6 +22,7 @@ RAREST_STEP = 0.1  # What fewer occurrences hold is an outlier.
 RAREST_SLIP = (
     0.02  # Outliers and repeats stay affordable, or a form fitted to clean stretches would see none.
 )
+DOUBTFUL_PLACE = 0.02
 RAREST_LOOP = 0.1
 REPEAT_DISCOUNT = 2.0
 COMMONEST_REPEAT = 0.3  # Or a form could be a mere topic: a few operations in endless disorder.
@@ -33,7 +34,9 @@ USAGE = np.dtype(
         ("present", np.int64),
         ("events", np.int64),
         ("unexplained", np.int64),
-        ("place", np.float64),  # The sum of how far into each stretch it first appears.
+        ("place", np.float64),  # The sum of its weighted places: how far into each stretch it first appears.
+        ("weight", np.float64),
+        ("lone_place", np.float64),  # In the latest stretch, or -1 once it has appeared there again.
     ]
 )
 
@@ -112,7 +115,14 @@ def _choose_steps(context: Context, starts: Ints, stops: Ints, tally: Tally) -> 
             if usage["latest"] != stretch + 1:
                 usage["latest"] = stretch + 1
                 usage["present"] += 1
-                usage["place"] += (position - start + 0.5) / (stop - start)
+                usage["lone_place"] = (position - start + 0.5) / (stop - start)
+                usage["place"] += usage["lone_place"]
+                usage["weight"] += 1
+            elif usage["lone_place"] >= 0:
+                # The first may have been a stray, which says little about where the step belongs.
+                usage["place"] -= (1 - DOUBTFUL_PLACE) * usage["lone_place"]
+                usage["weight"] -= 1 - DOUBTFUL_PLACE
+                usage["lone_place"] = -1
             usage["events"] += 1
             usage["unexplained"] += not context.explained[position]
 
@@ -130,7 +140,7 @@ def _choose_steps(context: Context, starts: Ints, stops: Ints, tally: Tally) -> 
         elsewhere = max(context.noise[operation] - usage["unexplained"], 0.0)
         stray_share = (elsewhere + share * count) / (max(noise_elsewhere, 0.0) + count)
         if size < MOST_STEPS and _is_step(usage, count, inside * stray_share, at_ends * stray_share, share):
-            usage["place"] /= usage["present"]
+            usage["place"] /= usage["weight"]
             place, size = size, size + 1
             while place and tally.usage[tally.members[place - 1]]["place"] > usage["place"]:
                 tally.members[place] = tally.members[place - 1]
@@ -139,7 +149,8 @@ def _choose_steps(context: Context, starts: Ints, stops: Ints, tally: Tally) -> 
 
     for kind in range(kinds):
         usage = tally.usage[tally.used[kind]]
-        usage["latest"] = usage["present"] = usage["events"] = usage["unexplained"] = usage["place"] = 0
+        usage["latest"] = usage["present"] = usage["events"] = usage["unexplained"] = 0
+        usage["place"] = usage["weight"] = 0
     return size
 
 

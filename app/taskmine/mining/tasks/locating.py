@@ -8,11 +8,11 @@ import numpy as np
 
 from taskmine.log import Log
 from taskmine.mining.budget import THREADS, Budget, spread
-from taskmine.mining.compiled import Ints, Longs, kernel
+from taskmine.mining.compiled import Longs, kernel
 from taskmine.mining.tasks.forms import MOST_STEPS, STEP, Code, loose_code
 from taskmine.mining.tasks.model import Occurrences, StoredForm, Task
-from taskmine.mining.tasks.parsing import SHORTEST_PIECE, Book, Parse, book_of, parse
-from taskmine.mining.tasks.stream import Floats, Mask, Runs, pieces_of, runs_of
+from taskmine.mining.tasks.parsing import SHORTEST_PIECE, Parse, book_of, parse
+from taskmine.mining.tasks.stream import Floats, Mask, Runs, pieces_of, positions_in, runs_of
 
 LONGEST_PIECE = 500_000  # In events. A session is never cut.
 UNLEARNT_BITS = 8.0  # The cost of an event, and of a name, for a task that was typed in and not mined.
@@ -20,13 +20,9 @@ _NUMBERS = ["loop_to", "noise_bits", "first_bits", "absent_bits", "repeat_bits",
 
 
 class Survey(NamedTuple):
-    """The occurrences of some forms in a log, with totals for each form and each of their steps."""
-
     occurrences: Occurrences  # Their `task` indexes the forms.
-    saved: Floats
-    present: list[Longs]  # Occurrences that hold the step,
-    runs: list[Longs]  # its runs in them,
-    events: list[Longs]  # and its events.
+    saved: Floats  # Per form.
+    steps: Longs  # A column per step, and rows for the occurrences that hold it, its runs and its events.
 
 
 def locate(log: Log, tasks: Sequence[Task], background: Iterable[str] = ()) -> Occurrences:
@@ -41,9 +37,9 @@ def survey(
     background: Iterable[str],
     report: Callable[[float], None] = lambda share: None,
 ) -> Survey:
+    sizes = np.array([len(form.operations) for form in forms], np.int64)
     if not forms or not len(log):
-        nothing = [np.zeros(len(form.operations), np.int64) for form in forms]
-        return Survey(Occurrences.none(), np.zeros(len(forms)), nothing, nothing, nothing)
+        return Survey(Occurrences.none(), np.zeros(len(forms)), np.zeros((3, sizes.sum()), np.int64))
     # The earlier form wins a tie, so the order in which they are given must not matter.
     order = np.array(sorted(range(len(forms)), key=lambda index: forms[index].operations), np.int32)
     book = book_of([_code_of(forms[index], log) for index in order], len(log.operations))
@@ -65,9 +61,9 @@ def survey(
         *spread(survey_piece, pieces_of(log.offsets, size), Budget(math.inf), report), strict=True
     )
     occurrences = Occurrences(*(np.concatenate(column) for column in zip(*placed, strict=True)))
-    return Survey(
-        occurrences, np.sum(saved, axis=0), *(_by_form(row, book, order) for row in np.sum(totals, axis=0))
-    )
+    firsts = book.forms["first"][np.argsort(order)]
+    as_given = positions_in(firsts, firsts + sizes)[0]
+    return Survey(occurrences, np.sum(saved, axis=0), np.sum(totals, axis=0)[:, as_given])
 
 
 def mask_of(log: Log, names: Iterable[str]) -> Mask:
@@ -95,11 +91,6 @@ def _unlearnt(task: Task) -> StoredForm:
     return stored(
         loose_code(range(size), np.full(size, UNLEARNT_BITS), UNLEARNT_BITS, slack=0.02), task.operations
     )
-
-
-def _by_form(per_step: Longs, book: Book, order: Ints) -> list[Longs]:
-    parts = np.split(per_step, book.forms["first"][1:])
-    return [parts[place] for place in np.argsort(order)]
 
 
 @kernel

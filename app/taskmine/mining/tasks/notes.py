@@ -16,7 +16,7 @@ FEW_EVENTS = 200
 FEWEST_PAIRS = 100  # Fewer could all ascend because they are one routine.
 SORTED = 0.99
 LARGE_FAMILY = 20  # Names that differ only in their numbers.
-ID = r"[0-9a-fA-F-]*\d[0-9a-fA-F-]{7,}|\d+"
+ID = r"\b(?:[0-9a-fA-F-]*\d[0-9a-fA-F-]{7,}|\d+)\b"
 
 
 def on_budget(options: MiningOptions) -> str:

@@ -1,5 +1,7 @@
 """The task list, from start to finish."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from taskmine.log import Log
@@ -19,10 +21,10 @@ from taskmine.mining.tasks.parsing import book_of
 from taskmine.mining.tasks.stream import sample_of
 from taskmine.progress import Progress, silent
 
-SURE_OCCURRENCES = 10
 
-
-def mine(log: Log, options: MiningOptions, progress: Progress) -> TaskList:
+def mine(
+    log: Log, options: MiningOptions, progress: Progress, lister_of: Callable[..., Lister] = Lister
+) -> TaskList:
     if not len(log):
         return TaskList(method="tasks", patterns=[], sessions=0, notes=("The log has no events.",))
     budget = Budget(options.budget)
@@ -39,9 +41,10 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> TaskList:
         ledger, complete = learn(log, skipped, budget, silent)
 
     background = tuple(log.operations[code] for code in np.flatnonzero(skipped))
-    lister = Lister(log, background, ledger.plain_bits, progress)
-    found, occurrences = lister.tasks(_drafts(ledger, log))
-    tasks = wanted(found, options, len(log))
+    progress("Testing against chance", 0.6)
+    lister = lister_of(log, background, ledger.plain_bits, progress)
+    found, tally, occurrences = lister.tasks(_drafts(ledger, log))
+    tasks = wanted(found, options, tally.log_sessions)
     if len(tasks) < len(found):
         tasks, occurrences = lister.narrowed(tasks)
 
@@ -56,8 +59,10 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> TaskList:
     return TaskList(
         method="tasks",
         patterns=tasks,
-        sessions=len(log),
-        min_support=None if options.min_support is None else threshold(options.min_support, len(log)),
+        sessions=tally.log_sessions,
+        min_support=None
+        if options.min_support is None
+        else threshold(options.min_support, tally.log_sessions),
         complete=complete,
         notes=tuple(filter(None, said)),
         background=background,
@@ -70,15 +75,12 @@ def _drafts(ledger: Ledger, log: Log) -> list[Draft]:
     """The forms that beat chance, folded into entries."""
     codes, forms = ledger.codes(), ledger.forms
     chance = chance_of(ledger.stream, book_of(codes, ledger.operations))
-    drafts = []
-    for entry in fold(ledger, np.flatnonzero(chance.is_beaten).tolist()):
-        is_sure = any(ledger.worth(forms[index]) > 2 * forms[index].description_bits for index in entry)
-        drafts.append(
-            Draft(
-                forms=tuple(stored(codes[index], log.operations) for index in entry),
-                lift=chance.lift(entry),
-                habit=chance.is_habit(entry),
-                tentative=not is_sure or chance.seen[entry].sum().item() < SURE_OCCURRENCES,
-            )
+    return [
+        Draft(
+            forms=tuple(stored(codes[index], log.operations) for index in entry),
+            lift=chance.lift(entry),
+            habit=chance.is_habit(entry),
+            description_bits=forms[entry[0]].description_bits,
         )
-    return drafts
+        for entry in fold(ledger, np.flatnonzero(chance.is_beaten).tolist())
+    ]
