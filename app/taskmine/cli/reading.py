@@ -18,8 +18,14 @@ _REJECTIONS_SHOWN = 3
 def read_log(logs: Sequence[Path], options: ReadingOptions) -> Reading:
     with progress_bar() as progress:
         reading = read_with_report(list(logs), options, progress)
-    log, rows = reading.log, reading.rows
-    sizes = {"session": len(log), "event": len(log.events), "operation": len(log.operations)}
+    tell(reading, options, len(reading.log), len(reading.log.operations))
+    return reading
+
+
+def tell(reading: Reading, options: ReadingOptions, session_count: int, operation_count: int) -> None:
+    """The counts are given, since on Spark the reading's log is only a sample."""
+    rows = reading.rows
+    sizes = {"session": session_count, "event": rows.kept, "operation": operation_count}
     sessions, events, operations = (f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes.items())
     left_out = [
         f"{count:,} {kind}"
@@ -41,4 +47,3 @@ def read_log(logs: Sequence[Path], options: ReadingOptions) -> Reading:
         say("To get the other rejected rows, use `taskmine sessions` with --rejected FILE.")
     for hint in reading.hints:
         say(f"Hint: {hint.message} Try: {hint.option}")
-    return reading

@@ -18,6 +18,7 @@ from taskmine.log import Log
 from taskmine.progress import part
 from taskmine.reading import ReadingOptions, read_with_report
 from taskmine.reading.accounts import REJECTIONS
+from taskmine.reading.report import Reading
 from taskmine.settings import Settings
 from taskmine.store.logs import keep_in_memory, stage_log
 from taskmine.store.packing import pack, unpack
@@ -73,6 +74,10 @@ def read_files(work: Work, name: str, files: dict[str, str], options: dict[str, 
     """Read files, given as shown name -> path under uploads/ (or absolute, from the command line)."""
     paths = {shown: work.settings.uploads / path for shown, path in files.items()}
     reading = read_with_report(paths, ReadingOptions(**options), part(work.progress, 0, 0.8))
+    return dataset_of(name, list(files), options, reading), reading.log
+
+
+def dataset_of(name: str, files: Sequence[str], options: dict[str, Any], reading: Reading) -> Dataset:
     report = {
         "files": list(files),
         "format": reading.format,
@@ -82,9 +87,7 @@ def read_files(work: Work, name: str, files: dict[str, str], options: dict[str, 
         "first_rejections": reading.rejections.head(_REJECTIONS_SHOWN).to_dicts(),
         "hints": [asdict(hint) for hint in reading.hints],
     }
-    return Dataset(
-        name=name, options=options, report=report, rejections=pack(reading.rejections)
-    ), reading.log
+    return Dataset(name=name, options=options, report=report, rejections=pack(reading.rejections))
 
 
 @contextmanager

@@ -1,14 +1,20 @@
 """`taskmine mine`"""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, is_dataclass
+from importlib import import_module
+from pathlib import Path
+from threading import Thread
+from typing import Annotated, Any
 
-from taskmine.cli.app import AsCsv, AsJson, Logs, command
+from taskmine.cli.app import AsCsv, AsJson, command
 from taskmine.cli.reading import read_log
+from taskmine.cli.spark import MASTER, Addresses, Labelled, mine_on_spark, read_on_spark
 from taskmine.cli.terminal import print_json, print_table, progress_bar, say
 from taskmine.errors import InputError
 from taskmine.mining import METHODS, MiningOptions, Result
 from taskmine.mining import mine as mine_log
 from taskmine.reading import ReadingOptions
+from taskmine.spark import Sampling
 
 TASK_COLUMNS = (
     "optional",
@@ -25,21 +31,43 @@ TASK_COLUMNS = (
 
 @command
 def mine(
-    logs: Logs, reading: ReadingOptions, mining: MiningOptions, as_json: AsJson = False, as_csv: AsCsv = False
+    logs: Addresses,
+    reading: ReadingOptions,
+    mining: MiningOptions,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    master: Annotated[str | None, MASTER] = None,
+    *,
+    sampling: Sampling,
+    labelled: Labelled = None,
 ) -> None:
     """Print a log's tasks, or its patterns by another method."""
     if as_json and as_csv:
         raise InputError("Choose either --json or --csv.")
-    log = read_log(logs, reading).log
-    with progress_bar() as progress:
-        result = mine_log(log, progress=progress, **asdict(mining))
+    if labelled is not None and mining.method != "tasks":
+        raise InputError("--labelled needs the task list. Leave out --method.")
+    if master is not None:
+        with read_on_spark(master, logs, reading, sampling, labelled) as whole:
+            result = mine_on_spark(whole, mining, labelled)
+    elif labelled is not None or sampling != Sampling():
+        raise InputError("--sample-sessions, --seed and --labelled go with --spark MASTER.")
+    else:
+        _load_kernels_meanwhile()
+        log = read_log([Path(each) for each in logs], reading).log
+        with progress_bar() as progress:
+            result = mine_log(log, progress=progress, **asdict(mining))
     print_result(result, as_json=as_json, as_csv=as_csv)
+
+
+def _load_kernels_meanwhile() -> None:
+    """Reading mostly waits on polars, which leaves the interpreter free to import numba."""
+    import_module("taskmine.log")  # First, so that the two threads do not meet halfway through numpy.
+    Thread(target=import_module, args=("taskmine.mining.index",)).start()
 
 
 def print_result(result: Result, *, as_json: bool, as_csv: bool) -> None:
     if as_json:
-        summary = {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
-        print_json(summary | {"patterns": [asdict(pattern) for pattern in result.patterns]})
+        print_json(_shown(result))
     elif as_csv:
         _print_csv(result)
     elif result.patterns and result.method == "tasks":
@@ -61,6 +89,14 @@ def print_result(result: Result, *, as_json: bool, as_csv: bool) -> None:
         say(f"The least support used was {result.min_support:,} of {result.sessions:,} sessions.")
     for note in result.notes:
         say(note)
+
+
+def _shown(value: Any) -> Any:
+    """As `asdict`, but without the fields that a repr hides: a task's learnt forms, and the occurrences."""
+    if is_dataclass(value):
+        return {field.name: _shown(getattr(value, field.name)) for field in fields(value) if field.repr}
+    is_nested = isinstance(value, list | tuple) and value and is_dataclass(value[0])
+    return list(map(_shown, value)) if is_nested else value
 
 
 def _print_tasks(result: Result) -> None:
