@@ -54,7 +54,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It cannot allocate or return arrays."""
     dispatcher = numba.njit(**_OPTIONS)(function)
     dispatcher._cache = _Cache(function)
-    return cast(Function, dispatcher)
+    return dispatcher
 
 
 def is_cached(compiled: Any) -> bool:
@@ -98,8 +98,23 @@ def is_raised(_typing: Any, flag: Any) -> Any:
     return numba.boolean(flag), generate
 
 
+@_instruction
+def prefetch(_typing: Any, array: Any, place: Any) -> Any:
+    """Start fetching an item of a flat array into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        item = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
+        address, flag = builder.bitcast(item, ir.IntType(8).as_pointer()), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        to_read, keep_close, as_data = flag(0), flag(3), flag(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, to_read, keep_close, as_data])
+
+    return numba.void(array, numba.int64), generate
+
+
 @subroutine
-def bit_at(position: int) -> np.uint64:
+def bit_at(position: int | np.uint32) -> np.uint64:
     """The bit that stands for a position, in word `position >> 6` of a bitset."""
     return np.uint64(1) << np.uint64(position & 63)
 

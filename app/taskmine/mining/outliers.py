@@ -69,8 +69,8 @@ def fewest_outliers(runs: Runs, members: Ints, first_run: int, stop_run: int, sc
     # moves back past a run, the start must reach that member's previous run.
     start = fewest = BEYOND_ANY
     for place in range(len(members)):
-        start = min(start, np.int64(scratch.latest[members[place]]))
+        start = min(start, scratch.latest[members[place]])
     for place in range(np.int64(count) - 1, -1, -1):
         fewest = min(fewest, scratch.before[place, 0] - start)
-        start = min(start, np.int64(scratch.before[place, 1]))
+        start = min(start, scratch.before[place, 1])
     return fewest

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from taskmine.mining.baskets import Partners, words_for
-from taskmine.mining.cohesion.spans import FIRST_ENTRY, SESSION, START, STOP, Shelf, Spans
-from taskmine.mining.compiled import Indexes, Words, bit_at, count_bits, kernel, subroutine
+from taskmine.mining.cohesion.spans import HEADER, SESSION, START, STOP, Spans, word_at
+from taskmine.mining.compiled import Indexes, Words, bit_at, count_bits, kernel, prefetch, subroutine
 from taskmine.mining.index import LogIndex
+
+LOOK_AHEAD = 16  # Spans. A root's are scattered, so each is fetched from memory before it is needed.
 
 
 class Branch(NamedTuple):
@@ -28,7 +30,7 @@ def grow_branch(shelves: Sequence[Spans], root: int, partners: Partners) -> Bran
     )
     first = 0
     for spans, picks in zip(shelves, chosen, strict=True):
-        _gather(spans.shelf, picks, first, branch)
+        _gather(spans.records, picks, first, branch)
         first += len(picks)
     _transpose_squares(near, partners.ranks[0])
     return Branch(branch.held, near[partners.ranks], branch.session_ends, branch.extents)
@@ -45,19 +47,20 @@ def whole_sessions(index: LogIndex, partners: Partners) -> Branch:
 
 
 @kernel
-def _gather(shelf: Shelf, picks: Indexes, first: int, branch: Branch) -> None:
-    root_word = len(branch.near) // 64 - 1
+def _gather(records: Indexes, picks: Indexes, first: int, branch: Branch) -> None:
+    root_word, last = len(branch.near) // 64 - 1, len(picks) - 1
     for pick in range(len(picks)):
-        span, place = picks[pick], np.uint32(first + pick)
-        branch.extents[place, 0], branch.extents[place, 1] = shelf.spans[span, START], shelf.spans[span, STOP]
-        is_last = (
-            pick + 1 == len(picks) or shelf.spans[picks[pick + 1], SESSION] != shelf.spans[span, SESSION]
-        )
+        prefetch(records, picks[min(pick + LOOK_AHEAD, last)] + STOP)
+        record, place = picks[pick], np.uint32(first + pick)
+        branch.extents[place, 0], branch.extents[place, 1] = records[record + START], records[record + STOP]
+        is_last = pick == last or records[picks[pick + 1] + SESSION] != records[record + SESSION]
         branch.session_ends[place >> 6] |= bit_at(place) * np.uint64(is_last)
-        for entry in range(shelf.spans[span, FIRST_ENTRY], len(shelf.words)):
-            branch.near[64 * shelf.word_numbers[entry] + (place & 63), place >> 6] = shelf.words[entry]
-            if shelf.word_numbers[entry] == root_word:
+        entry = record + HEADER
+        while True:
+            branch.near[64 * records[entry] + (place & 63), place >> 6] = word_at(records, entry)
+            if records[entry] == root_word:
                 break
+            entry += 3
 
 
 @kernel
@@ -92,4 +95,14 @@ def count_live_sessions(live: Words, near: Words, session_ends: Words) -> int:
         carried = total + carry
         carry = np.uint64((total < inner) | (carried < total))
         sessions += count_bits((carried | spans) & session_ends[word])
+    return sessions
+
+
+@subroutine
+def most_live_sessions(live: Words, near: Words, session_ends: Words) -> int:
+    """The same, but a session counts once in each word. With no carry between words, it is vectorised."""
+    sessions = 0
+    for word in range(len(live)):
+        spans, ends = live[word] & near[word], session_ends[word] | bit_at(63)
+        sessions += count_bits((((spans & ~ends) + ~ends) | spans) & ends)
     return sessions

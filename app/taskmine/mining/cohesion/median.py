@@ -11,7 +11,7 @@ from taskmine.mining.baskets import Baskets, Partners, count_shared, intersect
 from taskmine.mining.budget import Budget
 from taskmine.mining.cohesion.branch import Branch, count_live_sessions
 from taskmine.mining.cohesion.walk import Goal, sessions_counted
-from taskmine.mining.compiled import Flag, Ints, Words, is_raised, kernel, lowest_bit, subroutine
+from taskmine.mining.compiled import Flag, Ints, Words, is_raised, kernel, lowest_bit, prefetch, subroutine
 from taskmine.mining.index import LogIndex, Runs
 from taskmine.mining.outliers import BEYOND_ANY, Scratch, fewest_outliers, mark_members, outliers_in
 
@@ -91,6 +91,8 @@ def find_medians(
                 while span <= last and branch.extents[span, 0] < stop_run:  # Read overlapping spans once.
                     stop_run = branch.extents[span, 1]
                     span = _next_bit(live, span + 1)
+                if span < BEYOND_ANY:
+                    _prefetch_runs(runs, branch.extents[span, 0])
                 fewest = min(fewest, fewest_outliers(runs, members, first_run, stop_run, scratch))
             if fewest <= goal.slack:
                 tally.histogram[fewest] += 1
@@ -99,6 +101,13 @@ def find_medians(
             span = _next_bit(live, last + 1)
         mark_members(members, scratch, 0)
         batch.medians[row] = _median(tally.histogram, counted)
+
+
+@subroutine
+def _prefetch_runs(runs: Runs, first_run: int) -> None:
+    for run in range(first_run, first_run + 32, 16):  # Two cache lines.
+        prefetch(runs.operations, run)
+        prefetch(runs.starts, run)
 
 
 @subroutine

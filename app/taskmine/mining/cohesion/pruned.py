@@ -52,7 +52,7 @@ class PrunedSearch:
             elif size >= search.board.cutoff:
                 goal = self._goal(size)
                 shelves = self._find_spans(size, goal.slack)
-                span_counts = sum(np.diff(spans.root_offsets).astype(np.int64) for spans in shelves)
+                span_counts = sum(np.diff(spans.root_offsets[:-1]).astype(np.int64) for spans in shelves)
                 roots = np.flatnonzero(2 * span_counts >= sessions_counted(goal, goal.threshold))[
                     ::-1
                 ].tolist()

@@ -14,24 +14,20 @@ from taskmine.mining.budget import OutOfMemoryError
 from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, count_bits, kernel, lowest_bit, subroutine
 from taskmine.mining.index import Runs
 
-MOST_ENTRIES = 2**27  # 1.5 GB of spans' operations, over all shelves.
+MOST_ENTRIES = 2**28  # 1 GB of records and as much again for their index, over all threads.
 OVERSHOOT = 2  # Spans this much wider than they need be are half as many, and bound almost as well.
 
 
-class Shelf(NamedTuple):
-    """The spans of some sessions. A session's spans are together and in order."""
-
-    spans: Indexes  # A row per span, with the columns below.
-    words: Words  # A span's entries are the words of its bitset of ranks that are not zero.
-    word_numbers: Indexes
-
-
-SESSION, START, STOP, FIRST_ENTRY = range(4)  # START and STOP count runs.
+# A span is stored as one record, so that reading it costs one trip to memory: a header, and then the number
+# and the bits of each word of its bitset of ranks that is not zero.
+SESSION, START, STOP, LENGTH, HEADER = range(5)  # START and STOP count runs.
 
 
 class Spans(NamedTuple):
-    shelf: Shelf
-    root_offsets: Indexes  # Root r has the spans by_root[root_offsets[r]:root_offsets[r + 1]].
+    """The spans of some sessions. A session's spans are together and in order."""
+
+    records: Indexes
+    root_offsets: Indexes  # Root r's records start at by_root[root_offsets[r]:root_offsets[r + 1]].
     by_root: Indexes
 
 
@@ -44,94 +40,107 @@ def find_spans(baskets: Baskets, sessions: Ints, runs: int, size: int, slack: in
     """The spans of these sessions, which have this many runs."""
     index, frequent = baskets.index, len(baskets.codes)
     stretch = _Stretch(np.zeros(frequent + 1, np.int32), np.zeros(words_for(frequent + 1), np.uint64))
+    stretch.runs[frequent] = 1  # So the rare rank never counts as coming or going.
     # Memory that is never written to costs nothing, so there is room for a span per run.
-    entries = min(runs * len(stretch.ranks), MOST_ENTRIES * runs // len(index.run_operations))
-    entries += len(stretch.ranks)
-    shelf = Shelf(
-        np.empty((runs + 1, 4), np.uint32), np.empty(entries, np.uint64), np.empty(entries, np.uint32)
+    longest_record, allowance = (
+        HEADER + 3 * len(stretch.ranks),
+        MOST_ENTRIES * runs // len(index.run_operations),
     )
-    count, roots = _slide(index.runs, baskets.rank_of, sessions, size, slack, stretch, shelf)
-    if count < 0 or (roots > 4 * len(shelf.words) and roots > MOST_ENTRIES):
+    records = np.empty(min(runs * longest_record, allowance) + longest_record, np.uint32)
+    end, roots = _slide(index.runs, baskets.rank_of, sessions, size, slack, stretch, records)
+    if end < 0 or roots > allowance:
         raise OutOfMemoryError
-    root_offsets, by_root = np.zeros(frequent + 2, np.uint32), np.empty(roots, np.uint32)
-    _group_by_root(shelf, count, size, root_offsets, by_root)
-    return Spans(shelf, root_offsets[:-1], by_root)
+    spans = Spans(records[:end], np.zeros(frequent + 2, np.uint32), np.empty(roots, np.uint32))
+    _group_by_root(spans, size)
+    return spans
 
 
 @kernel
 def _slide(
-    runs: Runs, rank_of: Indexes, sessions: Ints, size: int, slack: int, stretch: _Stretch, shelf: Shelf
+    runs: Runs, rank_of: Indexes, sessions: Ints, size: int, slack: int, stretch: _Stretch, records: Indexes
 ) -> tuple[int, int]:
-    """Slide a stretch along each session. Counts the spans, or -1 if out of room, and their possible roots."""
-    rare = len(stretch.runs) - 1
-    count = roots = shelf.spans[0, FIRST_ENTRY] = 0
+    """Slide a stretch along each session. Gives the records' end, or -1 if full, and their roots' count."""
+    rare, one = np.uint32(len(stretch.runs) - 1), np.uint64(1)
+    record = roots = 0
     for place in range(len(sessions)):
-        session = sessions[place]
-        start, end = np.int64(runs.offsets[session]), runs.offsets[session + 1]
+        start = stop = np.uint64(runs.offsets[sessions[place]])
+        end = np.uint64(runs.offsets[sessions[place] + 1])
         distinct = rare_events = 0
-        for stop in range(start, end + 1):
-            # The session's end acts as a rare run that no stretch can take in.
-            rank = rank_of[runs.operations[np.uint64(stop)]] if stop < end else np.uint32(rare)
-            more_rare = _length(runs, stop) * (rank == rare) if stop < end else slack + 1
-            is_new = (stretch.runs[rank] == 0) & (rank != rare)
-            rare_events += more_rare
-            is_full = (rare_events > slack) | (distinct + is_new + rare_events > size + slack + OVERSHOOT)
-            if is_full and distinct >= size:
-                if not _shelve(stretch, shelf, count):
+        while start < end:
+            # Take in runs until one is too many. The span ends before that one.
+            span_stop, is_new, rank = end, False, rare
+            while stop < end:
+                rank = rank_of[runs.operations[stop]]
+                is_new = stretch.runs[rank] == 0
+                stretch.runs[rank] += 1
+                distinct += is_new
+                rare_events += (runs.starts[stop + one] - runs.starts[stop]) * (rank == rare)
+                stop += one
+                if (rare_events > slack) | (distinct + rare_events > size + slack + OVERSHOOT):
+                    span_stop = stop - one
+                    break
+                stretch.ranks[rank >> 6] |= bit_at(rank) * np.uint64(is_new)
+                is_new = False
+
+            if distinct - is_new >= size:
+                if record + HEADER + 3 * len(stretch.ranks) > len(records):
                     return -1, 0
-                shelf.spans[count, SESSION], shelf.spans[count, START] = session, start
-                shelf.spans[count, STOP] = stop
-                count, roots = count + 1, roots + distinct - (size - 1)
-            stretch.runs[rank] += 1
+                records[record + SESSION], records[record + START] = sessions[place], start
+                records[record + STOP] = span_stop
+                record = _write_words(stretch.ranks, records, record)
+                roots += distinct - is_new - (size - 1)
             stretch.ranks[rank >> 6] |= bit_at(rank) * np.uint64(is_new)
-            distinct += is_new
-            while is_full and start < end:
-                rank = rank_of[runs.operations[np.uint64(start)]]
+
+            # Let go of runs until the stretch is within both limits, or of all at the session's end.
+            most_rare, widest = (slack, size + slack) if span_stop < end else (0, 0)
+            while (rare_events > most_rare) | (distinct + rare_events > widest):
+                rank = rank_of[runs.operations[start]]
                 stretch.runs[rank] -= 1
-                is_gone = (stretch.runs[rank] == 0) & (rank != rare)
+                is_gone = stretch.runs[rank] == 0
                 stretch.ranks[rank >> 6] ^= bit_at(rank) * np.uint64(is_gone)
                 distinct -= is_gone
-                rare_events -= _length(runs, start) * (rank == rare)
-                start += 1
-                is_full = (rare_events > slack) | (distinct + rare_events > size + slack)
-    return count, roots
+                rare_events -= (runs.starts[start + one] - runs.starts[start]) * (rank == rare)
+                start += one
+    return record, roots
 
 
 @subroutine
-def _length(runs: Runs, run: int) -> int:
-    return int(runs.starts[np.uint64(run + 1)] - runs.starts[np.uint64(run)])
+def _write_words(bitset: Words, records: Indexes, record: int) -> int:
+    entry = record + HEADER
+    for number in range(len(bitset)):
+        records[entry], records[entry + 1] = number, bitset[number]
+        records[entry + 2] = bitset[number] >> np.uint64(32)
+        entry += 3 * (bitset[number] != 0)
+    records[record + LENGTH] = entry - record
+    return entry
 
 
 @subroutine
-def _shelve(stretch: _Stretch, shelf: Shelf, span: int) -> bool:
-    entry = np.int64(shelf.spans[span, FIRST_ENTRY])
-    if entry + len(stretch.ranks) > len(shelf.words):
-        return False
-    for number in range(len(stretch.ranks)):
-        shelf.words[entry], shelf.word_numbers[entry] = stretch.ranks[number], number
-        entry += stretch.ranks[number] != 0
-    shelf.spans[span + 1, FIRST_ENTRY] = entry
-    return True
+def word_at(records: Indexes, entry: int) -> np.uint64:
+    return np.uint64(records[entry + 1]) | np.uint64(records[entry + 2]) << np.uint64(32)
 
 
 @kernel
-def _group_by_root(shelf: Shelf, count: int, size: int, offsets: Indexes, by_root: Indexes) -> None:
+def _group_by_root(spans: Spans, size: int) -> None:
     """A counting sort. An operation can be a root only where `size - 1` commoner ones are with it."""
+    records, offsets = spans.records, spans.root_offsets
     for placing in range(2):
-        for span in range(count):
+        record = 0
+        while record < len(records):
             to_skip = size - 1
-            for entry in range(shelf.spans[span, FIRST_ENTRY], shelf.spans[span + 1, FIRST_ENTRY]):
-                roots, first_rank = shelf.words[entry], 64 * shelf.word_numbers[entry]
+            for entry in range(record + HEADER, record + records[record + LENGTH], 3):
+                roots, first_rank = word_at(records, entry), 64 * records[entry]
                 skipped = min(to_skip, count_bits(roots))
                 to_skip -= skipped
                 for _ in range(skipped):
                     roots &= roots - np.uint64(1)
                 while roots:
-                    root = np.uint32(first_rank + lowest_bit(roots))
+                    slot = np.uint32(first_rank + lowest_bit(roots) + 2 - placing)
                     roots &= roots - np.uint64(1)
                     if placing:
-                        by_root[offsets[root + 1]] = span
-                    offsets[root + 2 - placing] += 1
+                        spans.by_root[offsets[slot]] = record
+                    offsets[slot] += 1
+            record += records[record + LENGTH]
         if not placing:
             for root in range(2, len(offsets)):
                 offsets[root] += offsets[root - 1]

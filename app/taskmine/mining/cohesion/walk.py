@@ -12,7 +12,7 @@ import numpy as np
 
 from taskmine.mining.baskets import count_shared, intersect
 from taskmine.mining.budget import Budget
-from taskmine.mining.cohesion.branch import Branch, count_live_sessions
+from taskmine.mining.cohesion.branch import Branch, count_live_sessions, most_live_sessions
 from taskmine.mining.compiled import Flag, Ints, Words, is_raised, kernel, subroutine
 
 BATCH = 512  # Candidates between two looks at the goal.
@@ -68,7 +68,7 @@ def walk(branch: Branch, goal: Goal, path: Path, depth: int, found: Ints, stop: 
     Gives their number, and the depth to go on from if `found` is full, or else -1.
     """
     count, partners_wanted = 0, len(path.held) - 1
-    is_new = path.untried[0, 0] == 0
+    is_new = path.untried[0, 0] == 0  # Whether the choices at this depth have yet to be narrowed.
     while depth >= 0 and count < len(found):
         if is_raised(stop):
             return count, -1
@@ -99,13 +99,13 @@ def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
     held, live = path.held[depth], path.live[depth]
     path.untried[depth, 0] = path.untried[depth, 1] = 0
 
-    # Sessions that hold all the choices support whatever is chosen, so no support will fall below theirs.
+    # A session that holds all the choices supports whatever is chosen from them.
     hold_all = path.held[-1]  # The last row is spare, since the walk never steps onto a whole set.
     intersect(held, held, hold_all)
     for place in range(first, stop):
         intersect(hold_all, branch.held[path.choices[above, place]], hold_all)
-    least_support = max(count_shared(hold_all, held) if first < stop else 0, goal.threshold)
-    if 2 * count_live_sessions(live, live, branch.session_ends) < sessions_counted(goal, least_support):
+    least_support = max(count_shared(hold_all, hold_all), goal.threshold)
+    if 2 * most_live_sessions(live, live, branch.session_ends) < sessions_counted(goal, least_support):
         return
 
     for place in range(first, stop):
@@ -115,7 +115,11 @@ def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
         support = count_shared(held, branch.held[partner])
         if support < goal.threshold:
             continue
+        # More members can lower the support, so only a whole set needs half of its own.
         needed = sessions_counted(goal, support if missing == 1 else least_support)
-        if 2 * count_live_sessions(live, branch.near[partner], branch.session_ends) >= needed:
+        near = branch.near[partner]
+        if 2 * most_live_sessions(live, near, branch.session_ends) < needed:
+            continue
+        if missing > 1 or 2 * count_live_sessions(live, near, branch.session_ends) >= needed:
             path.choices[depth, path.untried[depth, 1]] = partner
             path.untried[depth, 1] += 1
