@@ -49,7 +49,7 @@ def test_early_against_late_shows_change_and_not_who_stays():
     usage = usage_of(rng.random(chance.shape) < chance, user, rng.poisson(8, len(user)))
     comparison = compare(usage, Segment(first=2))
     assert [row.task for row in comparison.tasks if row.differs] == [1]
-    assert (comparison.a.users, comparison.b.name) == (100, "after each user's first 2 sessions")
+    assert (comparison.a.users, comparison.b.name) == (100, "their later sessions")
     assert "leaves out 300" in comparison.notes[0]
 
 
@@ -69,6 +69,16 @@ def test_the_operation_that_defines_success_does_not_explain_it(named):
     assert [row.task for row in comparison.tasks if row.differs] == [4]
     assert by_task(comparison)[0].verdict == "defines"
     assert publish in comparison.notes[-1]
+
+
+def test_a_variant_that_needs_the_defining_operation_does_not_make_its_task_differ():
+    usage = usage_of([[1, 0], [0, 1], [0, 0], [1, 1]] * 40, range(160))
+    as_one = usage.occurrences._replace(task=np.zeros_like(usage.occurrences.task))
+    comparison = compare(
+        replace(usage, tasks=usage.tasks[:1], occurrences=as_one), Segment(contains=("t01a",))
+    )
+    (row,) = comparison.tasks
+    assert (row.sessions_a, row.sessions_b, row.differs) == (40, 40, False)
 
 
 def test_a_task_wholly_on_one_side_is_a_finding():

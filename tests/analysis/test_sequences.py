@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import polars as pl
 import pytest
@@ -31,9 +29,8 @@ def test_tasks_in_random_order_have_no_lift():
 
 
 def exported(table, format, usage=USAGE, names=NAMES):
-    file = io.BytesIO()
-    exports.write(usage, names, table, format, file)
-    return (pl.read_csv if format == "csv" else pl.read_parquet)(file.getvalue())
+    content = b"".join(exports.export(usage, names, table, format))
+    return (pl.read_csv if format == "csv" else pl.read_parquet)(content)
 
 
 @pytest.mark.parametrize(("format", "crop"), [("csv", "'=Crop"), ("parquet", "=Crop")])

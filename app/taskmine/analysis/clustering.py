@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import silhouette_score
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from taskmine.analysis.contrast import Codes, Floats
 
@@ -37,16 +41,17 @@ def best_clustering(
     The cloud shows what comes of users who differ only by degree. The groups must also outdo
     the `redealt` mixes, which show what comes of sparse counts alone.
     """
-    points, basis = _main_directions(mixes)
-    candidates = []
-    for k in range(2, min(MAX_GROUPS, len(points) // USERS_PER_GROUP) + 1):
-        silhouette, centres = _cluster(points, k, tries=6)
-        chance = np.mean(_even_clouds(points, k, 3, random))
-        candidates.append(((silhouette - chance) / (1 - chance), k, silhouette, centres))
-    _, k, silhouette, centres = max(candidates, key=lambda candidate: candidate[0])
+    with threadpool_limits(1):  # On so few points, threads only wait for each other.
+        points, basis = _main_directions(mixes)
+        candidates = []
+        for k in range(2, min(MAX_GROUPS, len(points) // USERS_PER_GROUP) + 1):
+            silhouette, centres = _cluster(points, k, tries=6)
+            chance = np.mean(_even_clouds(points, k, 3, random))
+            candidates.append(((silhouette - chance) / (1 - chance), k, silhouette, centres))
+        _, k, silhouette, centres = max(candidates, key=lambda candidate: candidate[0])
 
-    sparse = [_cluster(_main_directions(other)[0], k)[0] for other in islice(redealt, TRIALS)]
-    trials = np.array([_even_clouds(points, k, TRIALS, random), sparse])
+        sparse = [_cluster(_main_directions(other)[0], k)[0] for other in islice(redealt, TRIALS)]
+        trials = np.array([_even_clouds(points, k, TRIALS, random), sparse])
     means = trials.mean(axis=1)
     bar = (means + np.maximum(2.5 * trials.std(axis=1, ddof=1), LEAST_LEAD * (1 - means))).max()
     return Clustering(basis[:, : k - 1], centres, silhouette, float(means.max()), bool(silhouette > bar))
@@ -65,10 +70,6 @@ def _even_clouds(points: Floats, k: int, count: int, random: np.random.Generator
 
 def _cluster(points: Floats, k: int, tries: int = 2) -> tuple[float, Floats]:
     """The silhouette and the centres. k centres span k - 1 directions, so any more would only add noise."""
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.metrics import silhouette_score
-
     points = points[:, : k - 1].round(9)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Under k distinct points.
         fit = KMeans(k, n_init=tries, random_state=0).fit(points)

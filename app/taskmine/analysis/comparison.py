@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from taskmine.analysis.contrast import Codes, Sample, contrast
-from taskmine.analysis.length import Sizes, check_length
+from taskmine.analysis.defining import defined_tasks, on_their_own, sizes_without
+from taskmine.analysis.length import check_length
 from taskmine.analysis.segments import Segment, listing
 from taskmine.analysis.sessions import has_users
 from taskmine.analysis.sides import NEITHER, Sides, divide_log, split_by
-from taskmine.analysis.usage import Usage, positions_in, presence, summing
+from taskmine.analysis.usage import Usage, presence, summing
 from taskmine.analysis.verdicts import ERROR_RATE, Comparison, Side, TaskDifference, Verdict
 
 FEWEST_USERS = 3
@@ -26,20 +27,27 @@ def compare(usage: Usage, a: Segment, b: Segment | None = None) -> Comparison:
 
 def compare_by(usage: Usage, attribute: str) -> list[Comparison]:
     """Compare an attribute's two values, or each of several with the others. They share the error rate."""
-    splits = split_by(usage.log, attribute)
-    return [compare_sides(usage, divide_log(usage, a, b), comparisons=len(splits)) for a, b in splits]
+    return compare_each(usage, split_by(usage.log, attribute))
+
+
+def compare_each(usage: Usage, pairs: Sequence[tuple[Segment, Segment | None]]) -> list[Comparison]:
+    return [compare_sides(usage, divide_log(usage, a, b), comparisons=len(pairs)) for a, b in pairs]
 
 
 def compare_sides(usage: Usage, sides: Sides, comparisons: int = 1) -> Comparison:
     rows = np.flatnonzero(sides.of_session != NEITHER)
     sample, unit = _sample(usage, sides, rows)
+    usage = on_their_own(usage, sides.defining)
     counts = usage.counts[rows]
     holds = presence(counts)
-    defines = np.array([not set(task.operations).isdisjoint(sides.defining) for task in usage.tasks], bool)
+    defines = defined_tasks(usage, sides.defining)
     error_rate = ERROR_RATE / comparisons / max(1, int((~defines).sum()))
 
     plain = contrast(holds, sample, np.zeros_like(sample.side), error_rate)
-    length = check_length(counts, _sizes(usage, rows, sides.defining, defines), sample, plain, error_rate)
+    sizes = sizes_without(usage, sides.defining)
+    length = check_length(
+        counts, sizes._replace(of_session=sizes.of_session[rows]), sample, plain, error_rate
+    )
     a, b = (_side(usage, name, sample, rows, side) for side, name in enumerate(sides.names))
     testable = min(a.users, b.users) >= FEWEST_USERS
     rates = (summing(sample.side, 2, sample.weight) @ holds).toarray()
@@ -85,19 +93,6 @@ def _sample(usage: Usage, sides: Sides, rows: Codes) -> tuple[Sample, Literal["u
     # Only when every user is on both sides is it safe, and better, to give each a whole unit on each.
     group = 2 * user + side if sides.paired else user
     return Sample(side, user, 1 / np.bincount(group)[group]), unit
-
-
-def _sizes(usage: Usage, rows: Codes, defining: tuple[str, ...], defines: NDArray[np.bool_]) -> Sizes:
-    """The events that put a session on its side do not count towards its length."""
-    log, (task, start, stop) = usage.log, usage.occurrences
-    tasks = len(usage.tasks)
-    task_lengths = np.bincount(task, stop - start, tasks) / np.maximum(np.bincount(task, minlength=tasks), 1)
-    if not defining:
-        return Sizes(log.lengths[rows], task_lengths)
-    counted = np.array([name not in defining for name in log.operations])[log.events]
-    chosen = defines[task]
-    counted[positions_in(start[chosen], stop[chosen])] = False
-    return Sizes(np.add.reduceat(counted, log.offsets[:-1], dtype=np.int64)[rows], task_lengths)
 
 
 def _side(usage: Usage, name: str, sample: Sample, rows: Codes, side: int) -> Side:

@@ -102,7 +102,8 @@ def effective_users(sample: Sample, coefficient: Floats, side: int) -> float:
 def student_margin(variance: Floats, users: float, error_rate: float) -> Floats:
     if users < 1.5:
         return np.full_like(variance, np.inf)
-    return float(stdtrit(users - 1, 1 - error_rate / 2)) * np.sqrt(variance * users / (users - 1))
+    margin: Floats = stdtrit(users - 1, 1 - error_rate / 2) * np.sqrt(variance * users / (users - 1))
+    return margin
 
 
 def normal_margin(variance: Floats, error_rate: float) -> Floats:

@@ -1,10 +1,13 @@
 """The log rewritten with its tasks, as tables to take elsewhere."""
 
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO, Literal
+from itertools import chain
+from tempfile import TemporaryFile
+from typing import Literal
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from taskmine.analysis.sequences import steps
 from taskmine.analysis.usage import Usage, positions_in
@@ -16,14 +19,19 @@ Format = Literal["csv", "parquet"]
 CELLS_PER_PIECE = 5_000_000
 
 
-def write(usage: Usage, names: Sequence[str], table: Table, format: Format, file: BinaryIO) -> None:
-    """Write a table piece by piece, so that it is never in memory whole as text."""
+def export(usage: Usage, names: Sequence[str], table: Table, format: Format) -> Iterator[bytes]:
+    """The file's bytes. It is made piece by piece, and is never in memory whole."""
     pieces = labelled_events(usage, names) if table == "events" else sessions_by_task(usage, names)
-    if format == "parquet":
-        pl.concat(piece.lazy() for piece in pieces).sink_parquet(file)
+    if format == "csv":
+        for index, piece in enumerate(pieces):
+            yield from map(str.encode, csv_chunks(piece, header=index == 0))
         return
-    for index, piece in enumerate(pieces):
-        file.writelines(text.encode() for text in csv_chunks(piece, header=index == 0))
+    first = next(pieces)
+    with TemporaryFile() as file:
+        register_io_source(lambda *_: chain([first], pieces), schema=first.schema).sink_parquet(file)
+        file.seek(0)
+        while block := file.read(2**20):
+            yield block
 
 
 def labelled_events(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFrame]:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from taskmine.analysis import sessions
-from taskmine.analysis.clustering import best_clustering
 from taskmine.analysis.contrast import Codes, divide
 from taskmine.analysis.usage import Usage, summing
 
@@ -60,6 +59,8 @@ def group_users(usage: Usage, seed: int = 0) -> tuple[Grouping, NDArray[np.int8]
     if len(placed) < FEWEST_USERS or len(usage.tasks) < 2:
         needs = f"at least two tasks, and {FEWEST_USERS} users who perform them"
         return Grouping(reason=f"Finding groups needs {needs}."), nobody
+
+    from taskmine.analysis.clustering import best_clustering  # scikit-learn takes a second to load.
 
     by_user = summing(usage.users, int(usage.users.max()) + 1)
     mixes = _shares(by_user[placed] @ usage.counts)

@@ -83,6 +83,17 @@ class Segment:
         ]
         return self.name or ", ".join(str(part) for part in parts if part) or "all sessions"
 
+    def within(self, outer: Segment) -> Segment:
+        """The sessions that are in both."""
+        mine, theirs = (
+            {name: value for name, value in vars(each).items() if value} for each in (self, outer)
+        )
+        if any(theirs.get(name, value) != value for name, value in mine.items() if name != "name"):
+            raise InputError(
+                "This run already has such a condition. Start from a run over the whole dataset."
+            )
+        return replace(Segment(**theirs | mine), name=f"{outer.describe()}, {self.describe()}")
+
     def opposite(self) -> Segment | None:
         """What a segment of one condition is naturally set against, if that is a segment too."""
         plain = replace(self, name=None)

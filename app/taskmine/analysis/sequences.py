@@ -10,6 +10,7 @@ from taskmine.analysis.usage import Usage
 
 ROUTES_LISTED = 30
 LONGEST_ROUTE = 12
+FOLLOWERS_LISTED = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,21 +33,21 @@ class Route:
 
 @dataclass(frozen=True, kw_only=True)
 class Sequences:
-    transitions: tuple[Transition, ...]  # Commonest first.
+    transitions: tuple[Transition, ...]  # Each task's commonest followers, commonest first.
     routes: tuple[Route, ...]
     sessions: int  # Those with two or more different tasks.
 
 
 def steps(usage: Usage) -> pl.DataFrame:
-    """Each session's tasks in order, a row for each run of one task."""
+    """Each session's tasks in order, a row for the first occurrence of each run of one task."""
     occurrences = pl.DataFrame({"session": usage.session_of, "task": usage.occurrences.task})
     changes = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("session", "task"))
-    return occurrences.filter(changes)
+    return occurrences.with_row_index("occurrence").filter(changes)
 
 
 def moves(folded: pl.DataFrame) -> pl.DataFrame:
     """A row for each time that one task follows another."""
-    return folded.select("session", source=pl.col("task").shift(), target="task").filter(
+    return folded.select("session", "occurrence", source=pl.col("task").shift(), target="task").filter(
         folded["session"].eq_missing(folded["session"].shift())
     )
 
@@ -83,10 +84,11 @@ def _commonest_first() -> list[pl.Expr]:
 def _transitions(moved: pl.DataFrame) -> pl.DataFrame:
     pairs = moved.group_by("source", "target").agg(count=pl.len(), sessions=pl.col("session").n_unique())
     source, target, count = (pairs[name].to_numpy() for name in ("source", "target", "count"))
-    return pairs.with_columns(
+    ranked = pairs.with_columns(
         share=pl.col("count") / pl.col("count").sum().over("source"),
         lift=pl.Series(count / _expected(source, target, count.astype(np.float64))),
     ).sort("count", "source", "target", descending=[True, False, False])
+    return ranked.filter(pl.int_range(pl.len()).over("source") < FOLLOWERS_LISTED)
 
 
 def _expected(

@@ -57,10 +57,14 @@ def nth_of_user(log: Log) -> NDArray[np.int64]:
 
 def holding(log: Log, operations: Sequence[str]) -> NDArray[np.bool_]:
     """Mark the sessions that hold any of the operations."""
+    return np.logical_or.reduceat(marked_events(log, operations), log.offsets[:-1])
+
+
+def marked_events(log: Log, operations: Sequence[str]) -> NDArray[np.bool_]:
     wanted = np.zeros(len(log.operations), dtype=np.bool_)
     for name in operations:
         if name not in log.code_of:
             close = get_close_matches(name, log.operations, n=1)
             raise InputError(f"The log has no operation {name!r}." + (f" Try {close[0]!r}." if close else ""))
         wanted[log.code_of[name]] = True
-    return np.logical_or.reduceat(wanted[log.events], log.offsets[:-1])
+    return wanted[log.events]

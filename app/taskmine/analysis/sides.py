@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taskmine.analysis import sessions
+from taskmine.analysis.defining import Mask, marker
 from taskmine.analysis.segments import Segment
 from taskmine.analysis.usage import Usage
 from taskmine.errors import InputError, LimitError
@@ -13,7 +14,6 @@ from taskmine.log import Log
 
 NEITHER = -1
 MAX_VALUES = 50
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ def divide_log(usage: Usage, a: Segment, b: Segment | None = None) -> Sides:
     b = a.opposite() if b is None else b
     in_a = a.select(log)
     in_b = ~in_a if b is None else b.select(log)
-    names = (a.describe(), "all other sessions" if b is None else b.describe())
+    names = side_names(a, b)
     _require_sessions(in_a, in_b, names, "")
 
     if shared := int((in_a & in_b).sum()):
@@ -53,8 +53,15 @@ def divide_log(usage: Usage, a: Segment, b: Segment | None = None) -> Sides:
         _require_sessions(in_a, in_b, names, " whose user is in the other segment too")
 
     named = [name for segment in (a, b) if segment for name in (*segment.contains, *segment.lacks)]
-    defining = tuple(dict.fromkeys(named)) or _marker(log, in_a, in_b)
+    defining = tuple(dict.fromkeys(named)) or marker(log, in_a, in_b)
     return Sides(sides_of(in_a, in_b), names, paired, defining, tuple(notes))
+
+
+def side_names(a: Segment, b: Segment | None) -> tuple[str, str]:
+    if b is not None:
+        return a.describe(), "their later sessions" if a.first and b == a.opposite() else b.describe()
+    is_since = a.since is not None and a == Segment(since=a.since)
+    return a.describe(), f"before {a.since}" if is_since else "all other sessions"
 
 
 def stayed(usage: Usage, in_a: Mask, in_b: Mask) -> Mask:
@@ -90,25 +97,6 @@ def split_by(log: Log, attribute: str) -> list[tuple[Segment, Segment]]:
 def _follows(a: Segment, b: Segment) -> bool:
     """Whether one segment is an early stretch of users' sessions and the other a later one."""
     return any(early.first and late.after and early.first <= late.after for early, late in ((a, b), (b, a)))
-
-
-def _marker(log: Log, in_a: Mask, in_b: Mask) -> tuple[str, ...]:
-    """The one operation, if any, that is in every session of one side and in none of the other.
-
-    An attribute such as `published` is often derived from an operation. Several that qualify are a finding.
-    """
-    markers = []
-    for here, there in ((in_a, in_b), (in_b, in_a)):
-        candidates = np.ones(len(log.operations), dtype=np.bool_)
-        # A few sessions rule out nearly every operation, so the whole log is seldom read.
-        for session in np.flatnonzero(here)[:50]:
-            events = log.events[log.offsets[session] : log.offsets[session + 1]]
-            candidates &= np.bincount(events, minlength=len(candidates)) > 0
-        if candidates.any():
-            candidates[log.events[np.repeat(there, log.lengths)]] = False
-        names = [log.operations[code] for code in np.flatnonzero(candidates)]
-        markers += [name for name in names if sessions.holding(log, [name])[here].all()]
-    return tuple(markers) if len(markers) == 1 and min(in_a.sum(), in_b.sum()) >= 10 else ()
 
 
 def _require_sessions(in_a: Mask, in_b: Mask, names: tuple[str, str], condition: str) -> None:

@@ -20,7 +20,7 @@ MAX_NTH = 30
 # A change is looked for after each of these shares of the sessions; the late ones catch a recent change.
 CUTS = (0.25, 0.5, 0.75, 0.9)
 NEW_BELOW = 0.2  # A new task's earlier rate is under this share of its later one.
-LEAST_FACTOR = 1.25  # A smaller change is not worth calling out, however certain.
+LEAST_FACTOR = 1.5  # A smaller change is not worth calling out, however certain.
 
 
 @dataclass(frozen=True, kw_only=True)

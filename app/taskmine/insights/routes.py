@@ -1,3 +1,3 @@
-from fastapi import APIRouter
+from taskmine.insights import api, pages, segment_pages
 
-ROUTERS: list[APIRouter] = []
+ROUTERS = [pages.router, segment_pages.router, api.router]

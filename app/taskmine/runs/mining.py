@@ -16,7 +16,7 @@ from taskmine.runs.keys import digest_of
 from taskmine.runs.storing import publish_ranking
 from taskmine.store.database import fetch
 from taskmine.store.logs import keep_in_memory, load_log, stage_log
-from taskmine.store.tables.datasets import StoredLog
+from taskmine.store.tables.datasets import Dataset, StoredLog
 from taskmine.store.tables.runs import Ranking, Run
 
 
@@ -37,29 +37,29 @@ def ensure_ranking(work: Work, run: Run, options: MiningOptions) -> Ranking:
     return publish_ranking(work, run, log, options, result)
 
 
-def _prepare_log(work: Work, run: Run) -> StoredLog:
-    """The log that the run's segment and recipe leave. Runs that agree on those share it."""
-    stored = run.dataset.log
-    if run.segment or any(run.recipe.values()):
-        variant = digest_of([run.recipe, run.segment])
-        same = (
-            StoredLog.dataset_id == run.dataset_id,
-            StoredLog.variant == variant,
-            StoredLog.staged_by.is_(None),
-        )
-        stored = work.db.scalar(select(StoredLog).where(*same)) or _stage_cleaned_log(work, run, variant)
+def cleaned_log(
+    work: Work, dataset: Dataset, recipe: dict[str, Any], segment: dict[str, Any] | None
+) -> StoredLog:
+    """The log that a recipe and a segment leave. Runs that agree on those share it."""
+    if not (segment or any(recipe.values())):
+        return dataset.log
+    variant = digest_of([recipe, segment])
+    same = select(StoredLog).filter_by(dataset_id=dataset.id, variant=variant, staged_by=None)
+    if stored := work.db.scalar(same):
+        return stored
+    log = Recipe(**recipe).apply(load_log(work.db, dataset.log))
+    if segment:  # After the recipe, since it names operations as a run's pages show them.
+        log = log.select_sessions(TypeAdapter(Segment).validate_python(segment).select(log))
+        if not len(log):
+            raise InputError("The segment holds no session, so there is nothing to mine.")
+    stored = stage_log(work.db, log, dataset_id=dataset.id, variant=variant, lease=work.lease)
     with work.publishing(stored):
-        run.log = stored
+        keep_in_memory(stored, log)
     return stored
 
 
-def _stage_cleaned_log(work: Work, run: Run, variant: str) -> StoredLog:
-    log = load_log(work.db, run.dataset.log)
-    if run.segment:
-        log = log.select_sessions(TypeAdapter(Segment).validate_python(run.segment).select(log))
-        if not len(log):
-            raise InputError("The segment holds no session, so there is nothing to mine.")
-    log = Recipe(**run.recipe).apply(log)
-    stored = stage_log(work.db, log, dataset_id=run.dataset_id, variant=variant, lease=work.lease)
-    keep_in_memory(stored, log)
+def _prepare_log(work: Work, run: Run) -> StoredLog:
+    stored = cleaned_log(work, run.dataset, run.recipe, run.segment)
+    with work.publishing():
+        run.log = stored
     return stored

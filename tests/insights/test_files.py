@@ -1,0 +1,116 @@
+"""The report and the exports, from REST and from the command line."""
+
+import io
+import json
+import re
+import shlex
+from base64 import b64decode
+from html import unescape
+
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+from taskmine.cli import app
+from tests.fixtures.app import CROP, TEXT, small_log_csv
+from tests.insights.logs import compared
+
+NAME = "=cmd()<script>alert(1)</script>"
+LOG = re.sub(r"(?m)^u(\d+),s", r"person\1,visit", small_log_csv())
+
+
+def taskmine(*arguments, home=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), env={"TASKMINE_HOME": home and str(home)})
+
+
+def report_of(site, run, **params):
+    site.owner.get(f"/api/v1/runs/{run}/report")
+    site.work()
+    return site.owner.get(f"/api/v1/runs/{run}/report", params=params).raise_for_status().text
+
+
+def tables_in(report):
+    return [b64decode(data).decode() for data in re.findall(r'base64,([^"]+)"', report)]
+
+
+@pytest.fixture
+def log_file(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text(LOG)
+    return path
+
+
+@pytest.fixture
+def named_run(site):
+    run = site.run(site.dataset(LOG), recipe={"drop": ["Tool 1*"], "rename": ["Nudge=It's a nudge"]})
+    site.owner.patch(f"/api/v1/patterns/{site.pattern(run, CROP, 'tasks')['id']}", json={"name": NAME})
+    return run
+
+
+def test_the_report_stands_alone_holds_no_ids_and_can_be_reproduced(site, named_run, log_file):
+    compared(site, named_run, a={"first": 2})
+    compared(site, named_run, a={"users": ["person3"], "name": "person3"})
+    report = report_of(site, named_run)
+    tables = tables_in(report)
+
+    assert not re.search(r"(person|visit)\d", report + "".join(tables))
+    assert re.search(r"visit\d+ · person\d", report_of(site, named_run, ids=True))
+    assert not re.search(r'<script|<link|src=|url\(|href="(?!data:|#)', report)
+    assert len(tables) == 5 and all(f"'{NAME}" in table for table in tables)
+    assert "first 2 sessions against" in report and "Example 1" in report
+
+    command = shlex.split(unescape(re.search(r"<pre>(taskmine .*?)</pre>", report)[1]))
+    again = taskmine(*(log_file if word == "LOG" else word for word in command[1:]), "--json")
+    assert [(each["operations"], each["occurrences"]) for each in json.loads(again.stdout)["patterns"]] == [
+        (each["operations"], each["occurrences"]) for each in site.patterns(named_run, "tasks")
+    ]
+
+
+def test_exports_carry_names_and_agree_with_the_task_list(site, named_run, log_file, tmp_path):
+    crop = site.pattern(named_run, CROP, "tasks")
+    events = pl.read_parquet(
+        site.owner.get(f"/api/v1/runs/{named_run}/exports/events?format=parquet").content
+    )
+    assert events.filter(task=NAME)["occurrence"].n_unique() == crop["occurrences"]
+    sessions = site.owner.get(f"/api/v1/runs/{named_run}/exports/sessions").text
+    assert pl.read_csv(io.StringIO(sessions))[f"'{NAME}"].sum() == crop["occurrences"]
+
+    output = tmp_path / "newer.parquet"
+    taskmine("export", log_file, "--run", named_run, "-o", output, home=site.settings.home)
+    assert pl.read_parquet(output).equals(events)
+
+
+def test_the_command_line_writes_files_from_a_log_alone(log_file, tmp_path):
+    home = tmp_path / "untouched"
+    taskmine("export", log_file, "--table", "sessions", "-o", tmp_path / "out.csv", home=home)
+    assert set(pl.read_csv(tmp_path / "out.csv").columns) > {", ".join(CROP), ", ".join(TEXT)}
+    taskmine("report", log_file, "--by", "plan", "-o", tmp_path / "out.html", home=home)
+    assert "plan is free against plan is pro" in (tmp_path / "out.html").read_text()
+    assert not home.exists()
+    assert "No clear difference" in taskmine("compare", log_file, "--first", 2).stdout
+    assert (
+        taskmine("compare", log_file, "--since", "2026-02-01", "--csv").stdout.count("before 2026-02-01") == 2
+    )
+
+
+@pytest.mark.slow
+def test_the_command_line_reports_on_a_stored_run_with_no_server(site, named_run, tmp_path):
+    taskmine("report", "--run", named_run, "-o", tmp_path / "out.html", home=site.settings.home)
+    assert NAME in unescape((tmp_path / "out.html").read_text())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["compare", "LOG"], "one of --by"),
+        (["compare", "LOG", "--by", "country"], "Its attributes: plan"),
+        (["compare", "LOG", "--by", "plan", "--method", "cohesion"], "leave out --method"),
+        (["export", "LOG", "-o", "out.txt"], ".csv or .parquet"),
+        (["export", "LOG", "-o", "LOG"], "is the log itself"),
+        (["report", "-o", "out.html"], "either a log"),
+    ],
+)
+def test_a_command_that_cannot_work_says_why(log_file, arguments, message):
+    result = taskmine(*(log_file if word == "LOG" else word for word in arguments))
+    assert result.exit_code == 1 and message in result.stderr
+    assert log_file.read_text() == LOG
