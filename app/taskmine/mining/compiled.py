@@ -29,7 +29,7 @@ _SUBROUTINES: set[Callable[..., Any]] = set()
 
 
 class _Cache(FunctionCache):
-    """numba's cache on disk (`cache=True`), with two changes."""
+    """numba's cache on disk (`cache=True`), made quicker to load and safe across upgrades."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
@@ -40,7 +40,16 @@ class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first load its whole compiler, and SciPy, which takes longer than most searches.
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+            if self.is_filled():
+                return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        return None
+
+    def is_filled(self) -> bool:
+        try:
+            return bool(self._cache_file._load_index())  # type: ignore[no-untyped-call]
+        except (AttributeError, ImportError):  # An earlier version's index names a type that has gone.
+            self.flush()  # type: ignore[no-untyped-call]
+            return False
 
 
 def _files_used_by(function: Callable[..., Any]) -> set[str]:
@@ -59,7 +68,7 @@ def kernel(function: Function) -> Function:
 
 def is_cached(compiled: Any) -> bool:
     """Whether a kernel's machine code is on disk, and up to date."""
-    return bool(compiled._cache._cache_file._load_index())
+    return bool(compiled._cache.is_filled())
 
 
 def subroutine(function: Function) -> Function:
