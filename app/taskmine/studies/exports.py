@@ -42,9 +42,10 @@ def _long_form(db: Session, study: Study, table: Table, simulated: bool) -> pl.D
         blank = pl.lit(None, pl.String)
         return patterns.select(blank.alias("rater"), pl.all(), rating=blank, description=blank, reason=blank)
     query = ratings_query(study, simulated=simulated).with_only_columns(*_RATING_COLUMNS.values())
-    rows = [(*row[:-1], row[-1].isoformat(timespec="seconds")) for row in db.execute(query)]
+    rows = [tuple(row) for row in db.execute(query)]
     numbers = dict.fromkeys(("pattern", "rating", "sessions_seen"), pl.Int64)
-    ratings = pl.DataFrame(rows, dict.fromkeys(_RATING_COLUMNS, pl.String) | numbers, orient="row")
+    schema = dict.fromkeys(_RATING_COLUMNS, pl.String) | numbers | {"rated_at": pl.Datetime("us", "UTC")}
+    ratings = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("rated_at").dt.strftime("%FT%TZ"))
     joined = ratings.join(patterns, on="pattern", maintain_order="left")
     return joined.select("rater", "pattern", "operations", pl.exclude("rater", "pattern", "operations"))
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import polars as pl
 from fastapi import UploadFile
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
@@ -16,7 +17,7 @@ from taskmine.reading import ReadingOptions
 from taskmine.reading.files import HEAD_BYTES, Part
 from taskmine.reading.formats import open_table
 from taskmine.reading.names import best_fits
-from taskmine.reading.table import FAULT, LINE, as_text, listed, quoted
+from taskmine.reading.table import FAULT, LINE, UnsettledError, as_text, listed, quoted
 from taskmine.spreadsheet import CONTROL, FORMULA_START
 from taskmine.store.tables.base import now
 from taskmine.store.tables.studies import Answer, Rater, Study, StudyPattern
@@ -115,12 +116,8 @@ def _read(file: UploadFile, patterns: Sequence[StudyPattern]) -> dict[tuple[str,
 
 
 def _rows(file: UploadFile) -> Iterator[tuple[str, dict[str, str]]]:
-    data = file.file.read()
-    part = Part(file.filename or "The file", io.BytesIO(data), data[:HEAD_BYTES], is_on_disk=True)
-    # Naming these lets the reader of logs find the header, under any title and separator.
-    sought = ReadingOptions(operation=(*_COLUMNS["rater"], *_COLUMNS["rating"], "operations", "pattern"))
     rows = 0
-    for batch in open_table(part, sought).batches:
+    for batch in _batches(file):
         if (rows := rows + batch.height) > MOST_ROWS:
             raise LimitError(f"A file of ratings may have at most {MOST_ROWS:,} rows.")
         fits = {
@@ -137,6 +134,21 @@ def _rows(file: UploadFile) -> Iterator[tuple[str, dict[str, str]]]:
             if cells["fault"]:
                 raise InputError(f"Line {cells['line']}: {cells['fault']}.")
             yield f"Line {cells['line']}", cells
+
+
+def _batches(file: UploadFile) -> Iterator[pl.DataFrame]:
+    data = file.file.read()
+    part = Part(file.filename or "The file", io.BytesIO(data), data[:HEAD_BYTES], is_on_disk=True)
+    # Naming these lets the reader of logs find the header, under any title and separator.
+    sought = ReadingOptions(operation=(*_COLUMNS["rater"], *_COLUMNS["rating"], "operations", "pattern"))
+    try:
+        table = open_table(part, sought)
+        if table.format not in ("csv", "excel"):
+            raise InputError(f"{part.name} is not a CSV or Excel file.")
+        yield from table.batches
+    except UnsettledError as error:
+        # Its own message would name an option that only logs have.
+        raise InputError(f"{part.name} is unclear. Save it as CSV UTF-8 or one Excel sheet.") from error
 
 
 def _rating(line: str, cells: dict[str, str], finder: "_PatternFinder") -> _Rating:

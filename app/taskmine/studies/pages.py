@@ -69,6 +69,8 @@ def study_page(request: Request, db: Db, study_id: int, offset: Offset = 0) -> R
 
 @router.post("/studies/{study_id}")
 def study_form(request: Request, db: Db, study_id: int, changes: Annotated[StudyChanges, Form()]) -> Response:
+    if changes.title:  # The form of both texts, in which an emptied field arrives as none.
+        changes.instructions = changes.instructions or ""
     service.change_study(db, fetch(db, Study, study_id), changes)
     return redirect(request, f"/studies/{study_id}")
 

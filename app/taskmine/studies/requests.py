@@ -29,13 +29,21 @@ class Design(Body):
     """The defaults are the paper's design, with the task list as a third ranking."""
 
     methods: list[Annotated[str, Field(json_schema_extra={"enum": list(COMPARABLE)})]] = Field(
-        ["cohesion", "cohesive-itemsets", "tasks"], description="The rankings to compare."
+        default=["cohesion", "cohesive-itemsets", "tasks"], description="The rankings to compare."
     )
-    k: int = Field(16, ge=1, le=100, description="How many patterns to take from the top of each ranking.")
-    controls: int = Field(10, ge=0, le=100, description="How many other frequent itemsets to draw at random.")
-    sessions_to_see: int = Field(10, ge=1, le=50, description="How many sessions each pattern opens with.")
-    seed: int = Field(1, ge=0, le=LARGEST_ID, description="Decides controls, sessions and raters' orders.")
-    title: Name = Field("", description="Raters see it. Left empty, it names the dataset.")
+    k: int = Field(
+        default=16, ge=1, le=100, description="How many patterns to take from the top of each ranking."
+    )
+    controls: int = Field(
+        default=10, ge=0, le=100, description="How many other frequent itemsets to draw at random."
+    )
+    sessions_to_see: int = Field(
+        default=10, ge=1, le=50, description="How many sessions each pattern opens with."
+    )
+    seed: int = Field(
+        default=1, ge=0, le=LARGEST_ID, description="Decides controls, sessions and raters' orders."
+    )
+    title: Name = Field(default="", description="Raters see it. Left empty, it names the dataset.")
     instructions: Instructions = INSTRUCTIONS
 
     @field_validator("methods")
@@ -47,7 +55,9 @@ class Design(Body):
 
 
 class DesignForm(Design):
-    methods: list[str] = Field([], validate_default=True)  # A form sends nothing when no box is ticked.
+    methods: list[str] = Field(
+        default=[], validate_default=True
+    )  # A form sends nothing when no box is ticked.
 
 
 class NewStudy(Design):
@@ -73,11 +83,15 @@ class TaskName(Body):
 class NewAnswer(Body):
     """It replaces the rater's last answer to this pattern. Text that is left out stays as it was."""
 
-    value: int | None = Field(None, ge=1, le=5, description="1 is surely not a task, and 5 surely is.")
+    value: int | None = Field(
+        default=None, ge=1, le=5, description="1 is surely not a task, and 5 surely is."
+    )
     skipped: bool = False
-    description: Name | None = Field(None, description="The task, in a few words.")
-    reason: str | None = Field(None, max_length=LONGEST_REASON)
-    sessions_seen: int | None = Field(None, ge=0, le=LARGEST_ID, description="The most reported is kept.")
+    description: Name | None = Field(default=None, description="The task, in a few words.")
+    reason: str | None = Field(default=None, max_length=LONGEST_REASON)
+    sessions_seen: int | None = Field(
+        default=None, ge=0, le=LARGEST_ID, description="The most reported is kept."
+    )
 
     @model_validator(mode="after")
     def _one_or_the_other(self) -> Self:
