@@ -27,7 +27,7 @@ def list_people(db: Db, paging: Paged) -> object:
 
 @for_the_owner.post("/people", status_code=201, response_model=Invitation)
 def invite_person(request: Request, db: Db, new: NewPerson) -> object:
-    """For the owner. A rater reaches nothing until they are invited to a study."""
+    """For the owner. A rater reaches nothing until they also open a study's shared link."""
     person, path = people.invite(db, new.name, new.role)
     return {"person": person, "link": public_address(request) + path}
 

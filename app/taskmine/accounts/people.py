@@ -27,8 +27,9 @@ def new_link(db: Session, person: Person) -> str:
     """Replace a person's links with one new one, which also lets a revoked person back in."""
     if person.role == "owner":
         raise ConflictError("The owner gets a link by running `taskmine login` on the server.")
+    theirs = delete(Credential).where(Credential.person_id == person.id)
+    db.execute(theirs if person.revoked_at else theirs.where(Credential.kind == "invitation"))
     person.revoked_at = None
-    db.execute(delete(Credential).where(Credential.person_id == person.id, Credential.kind == "invitation"))
     path = service.sign_in_path(db, person, "invitation")
     db.commit()
     return path

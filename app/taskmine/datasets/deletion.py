@@ -60,8 +60,10 @@ def remove_dataset(db: Session, settings: Settings, dataset: Dataset) -> None:
     db.execute(update(StoredLog).where(StoredLog.dataset_id == dataset.id).values(staged_by=mark))
     uploads = db.scalars(select(Job.upload).where(its_jobs, Job.upload.is_not(None))).all()
     for table in reversed(Base.metadata.sorted_tables):
-        if "dataset_id" in table.columns and table is not StoredLog.__table__:
-            db.execute(delete(table).where(table.c.dataset_id == dataset.id))
+        for key in table.foreign_keys:
+            if key.column.table is Dataset.__table__ and table is not StoredLog.__table__:
+                db.execute(delete(table).where(key.parent == dataset.id))
+    db.execute(delete(Job).where(its_jobs))
     for upload in uploads:
         remove_upload(settings, str(upload))
     db.commit()

@@ -12,7 +12,7 @@ from taskmine.settings import Settings
 from taskmine.store.removal import give_back_space, remove_staged
 from taskmine.store.tables.accounts import Credential
 from taskmine.store.tables.base import now
-from taskmine.store.tables.jobs import ACTIVE, Job
+from taskmine.store.tables.jobs import Job
 
 UNCLAIMED_UPLOAD_SECONDS = 24 * 3600
 
@@ -33,14 +33,16 @@ def remove_upload(settings: Settings, name: str) -> None:
 
 
 def _sweep_uploads(db: Session, settings: Settings) -> None:
-    """Remove those of ended jobs, and old ones that never got a job."""
-    jobs = db.execute(select(Job.id, Job.upload, Job.status).where(Job.upload.is_not(None))).all()
-    needed = {upload for _, upload, status in jobs if status in ACTIVE}
-    ended = {job_id: upload for job_id, upload, status in jobs if status not in ACTIVE}
-    for name in {*ended.values(), *_old_uploads(settings)} - needed:
+    """Remove those of ended jobs, and old ones that no job names."""
+    jobs = db.scalars(
+        select(Job).where(Job.upload.is_not(None)).execution_options(populate_existing=True)
+    ).all()
+    ended = [job for job in jobs if not job.active]
+    spent = {job.upload for job in ended if job.status == "done" or not job.upload_outlives_failure}
+    for name in spent.union(_old_uploads(settings)) - {job.upload for job in jobs if job.active}:
         remove_upload(settings, str(name))
     if ended:
-        db.execute(update(Job).where(Job.id.in_(ended)).values(upload=None))
+        db.execute(update(Job).where(Job.id.in_(job.id for job in ended)).values(upload=None))
     db.commit()
 
 

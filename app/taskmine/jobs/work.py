@@ -84,10 +84,11 @@ def settle(db: Session, settings: Settings, lease: str, outcome: Outcome) -> Non
         queue.release(db, lease, counts_as_attempt=True)
     elif outcome.status == "done":
         queue.end(db, queue.held(lease), "done", fraction=1.0, stage="Done")
-    elif job := db.scalar(select(Job).where(queue.held(lease))):
-        upload = None if job.upload_outlives_failure and outcome.error != DISK_FULL else job.upload
-        if queue.end(db, queue.held(lease), "failed", error=outcome.error, upload=None) and upload:
-            remove_upload(settings, upload)  # On a full disk, this makes room for the commit.
+    else:
+        upload = db.scalar(select(Job.upload).where(queue.held(lease)))
+        failed = queue.end(db, queue.held(lease), "failed", error=outcome.error)
+        if failed and upload and outcome.error == DISK_FULL:
+            remove_upload(settings, upload)  # It makes room for the commit.
     db.commit()
 
 
