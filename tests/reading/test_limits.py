@@ -1,4 +1,4 @@
-"""Input past a limit is refused by a process that is killed if it takes much memory."""
+"""Input past a limit is refused by a process that is killed if it takes much memory or spins."""
 
 import gzip
 import io
@@ -16,6 +16,7 @@ from taskmine.reading.files import zstd
 from tests.reading.helpers import refusal, report
 
 MEMORY_CAP = 700 * 2**20
+CPU_CAP = 15
 MEGABYTE = 2**20
 
 
@@ -41,7 +42,7 @@ def stray_cell():
 
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 BOMBS = {
-    "one endless line": (lambda: repeated(gzip.compress, b"session,event\n", b"a", 4000), "32 MB"),
+    "one endless line": (lambda: b"session,event\n" + b"a" * 50 * MEGABYTE, "32 MB"),
     "endless rows": (
         lambda: repeated(zstd.compress, b"session,event\n", b"s1,Open the file\n", 60_000),
         "times its own size",
@@ -84,7 +85,7 @@ def test_it_is_refused_under_a_memory_cap(saved, name):
     with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                if process.memory_info().rss > MEMORY_CAP:
+                if process.memory_info().rss > MEMORY_CAP or process.cpu_times().user > CPU_CAP:
                     process.kill()
             time.sleep(0.01)
         output, message = process.communicate()

@@ -19,6 +19,7 @@ from taskmine.store.tables.datasets import Dataset
 from taskmine.store.tables.jobs import Job
 from taskmine.web.downloads import download
 from taskmine.web.forms import form_fields, from_form
+from taskmine.web.jobs import job_page
 from taskmine.web.routing import AppSettings, Db, WholeForm, page_router, redirect
 from taskmine.web.steps import Marker
 from taskmine.web.templating import environment, link, render
@@ -70,11 +71,10 @@ def preview_page(
             request.query_params.get("name"),
             _options(FormData(request.query_params.multi_items())),
         )
-    elif attempt.payload.get("upload_id") != upload_id:
-        raise NotFoundError(f"Job {job} is not an import of this upload.")
     elif attempt.status == "done" or attempt.active:
-        done = attempt.result and attempt.result.get("page")
-        return redirect(request, done) if done else render(request, "jobs/job.html", job=attempt)
+        return job_page(request, db, attempt.id)
+    elif attempt.upload != upload_id:
+        raise NotFoundError(f"Job {job} is not an import of this upload.")
     else:
         name, options = attempt.payload["name"], ReadingOptions(**attempt.payload["options"])
     upload = fetch_upload(settings, upload_id)

@@ -34,9 +34,14 @@ def start_import(db: Session, upload: Upload, name: str, options: ReadingOptions
         return running
     name = ("".join(filter(str.isprintable, name)).strip() or name_for(upload.names))[:LONGEST_NAME]
     files = {shown: f"{upload.id}/{path.name}" for shown, path in upload.paths.items()}
-    payload = {"name": name, "files": files, "options": asdict(options), "upload_id": upload.id}
+    payload = {"name": name, "files": files, "options": asdict(options)}
     job = queue.enqueue(
-        db, import_files, payload, title=f"Importing {name}", upload=None if may_retry else upload.id
+        db,
+        import_files,
+        payload,
+        title=f"Importing {name}",
+        upload=upload.id,
+        upload_outlives_failure=may_retry,
     )
     db.commit()
     return job
@@ -49,8 +54,7 @@ def discard(db: Session, settings: Settings, upload: Upload) -> None:
 
 
 def _import_of(db: Session, upload: Upload) -> Job | None:
-    imports = db.scalars(select(Job).where(Job.status.in_(ACTIVE), Job.dataset_id.is_(None)))
-    return next((job for job in imports if job.payload.get("upload_id") == upload.id), None)
+    return db.scalar(select(Job).where(Job.status.in_(ACTIVE), Job.upload == upload.id))
 
 
 def rejections_of(dataset: Dataset) -> pl.DataFrame:
@@ -62,12 +66,9 @@ def name_for(files: Sequence[str]) -> str:
     return first if len(files) == 1 else f"{first} and {len(files) - 1:,} more"
 
 
-def import_files(
-    work: Work, name: str, files: dict[str, str], options: dict[str, Any], upload_id: str
-) -> None:
+def import_files(work: Work, name: str, files: dict[str, str], options: dict[str, Any]) -> None:
     with finishing_import(work, *read_files(work, name, files, options)):
         pass
-    remove_upload(work.settings, upload_id)
 
 
 def read_files(work: Work, name: str, files: dict[str, str], options: dict[str, Any]) -> tuple[Dataset, Log]:

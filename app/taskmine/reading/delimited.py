@@ -80,6 +80,8 @@ def read_delimited(name: str, chunks: Iterable[bytes], dialect: Dialect) -> Iter
         next_line = block.first_line + block.lines
         if (skip := min(block.lines, dialect.lines_to_skip + 1 - block.first_line)) > 0:
             block = Block(block.data.split(b"\n", skip)[-1], block.first_line + skip, block.lines - skip)
+        if not unfinished and block.data.isspace():
+            continue
         batch = None if unfinished else _parse_plain(block, dialect)
         if batch is None:
             lines = unfinished + io.StringIO(block.data.decode()).readlines()

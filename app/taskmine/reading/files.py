@@ -25,6 +25,8 @@ else:
     from backports import zstd
 
 HEAD_BYTES = 2**16
+_CHUNK_BYTES = 2**22
+_SUSPECT_RATIO = 30  # Low, since a decompressor reads ahead.
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,
@@ -125,7 +127,9 @@ class Unpacker:
             raise LimitError(f"{part.name} is packed past the limit of {limits.MAX_PACKING_DEPTH} layers.")
         for magic, decompress in _DECOMPRESSORS.items():
             if re.match(magic, part.head):
-                yield from self._unpack(self._metered(part.name, decompress(part.stream)), depth + 1)
+                yield from self._unpack(
+                    self._metered(part.name, decompress(part.stream), part.stream), depth + 1
+                )
                 return
         if part.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             with part.seekable() as file, _naming_damage(part.name):
@@ -139,7 +143,8 @@ class Unpacker:
         self._members += len(members)
         if self._members > limits.MAX_FILES:
             raise LimitError(f"{part.name} holds more than the limit of {limits.MAX_FILES:,} files.")
-        self._check_size(part.name, self._unpacked + sum(member.file_size for member in members.values()))
+        declared = sum(member.file_size for member in members.values())
+        self._check_size(part.name, self._unpacked + declared, self._packed_total)
         if members.keys() & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}:
             yield part
             return
@@ -154,23 +159,39 @@ class Unpacker:
                 ) from error
             yield from self._unpack(self._metered(f"{part.name}/{name}", stream), depth + 1)
 
-    def _metered(self, name: str, stream: IO[bytes]) -> Part:
-        def read(size: int) -> bytes:
-            with _naming_damage(name):
-                data = stream.read(size)
-            self._unpacked += len(data)
-            self._check_size(name, self._unpacked)
-            return data
+    def _metered(self, name: str, stream: IO[bytes], packed: IO[bytes] | None = None) -> Part:
+        def chunks() -> Iterator[bytes]:
+            held: list[bytes] = []
+            size = 0
+            while True:
+                with _naming_damage(name):
+                    chunk = stream.read(_CHUNK_BYTES)
+                held.append(chunk)
+                size, self._unpacked = size + len(chunk), self._unpacked + len(chunk)
+                self._check_size(name, self._unpacked, self._packed_total)
+                taken = packed.tell() if packed and self._packed_total else 0
+                self._check_size(name, size, taken)
+                # What looks like a bomb is held back, to be refused before any time goes into parsing.
+                if not (
+                    chunk
+                    and taken
+                    and size > _SUSPECT_RATIO * taken
+                    and size <= limits.RATIO_APPLIES_FROM_BYTES
+                ):
+                    yield from held
+                    held.clear()
+                if not chunk:
+                    return
 
-        buffered = io.BufferedReader(_Reader(read), HEAD_BYTES)
+        buffered = io.BufferedReader(_Reader(chunks()), HEAD_BYTES)
         return Part(name, buffered, buffered.peek(), is_on_disk=False)
 
-    def _check_size(self, name: str, unpacked: int) -> None:
+    @staticmethod
+    def _check_size(name: str, unpacked: int, packed: int) -> None:
+        """`packed` is zero where it is unknown, as for a pipe."""
         if unpacked > limits.MAX_UNPACKED_BYTES:
             raise LimitError(f"{name} unpacks past the limit of {limits.MAX_UNPACKED_BYTES // 2**30} GB.")
-        is_measurable = self._packed_total > 0  # A pipe has no size.
-        allowed = max(limits.RATIO_APPLIES_FROM_BYTES, limits.MAX_PACKING_RATIO * self._packed_total)
-        if is_measurable and unpacked > allowed:
+        if packed and unpacked > max(limits.RATIO_APPLIES_FROM_BYTES, limits.MAX_PACKING_RATIO * packed):
             raise LimitError(
                 f"{name} unpacks past the limit of {limits.MAX_PACKING_RATIO} times its own size. "
                 "If it is a real log, unpack it first."
@@ -178,16 +199,21 @@ class Unpacker:
 
 
 class _Reader(io.RawIOBase):
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read = read
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._rest, self._position = chunks, memoryview(b""), 0
 
     def readable(self) -> bool:
         return True
 
+    def tell(self) -> int:
+        return self._position
+
     def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        self._position += size
+        return size
 
 
 def _size_of(name: str, path: Path) -> int:
