@@ -53,7 +53,7 @@ def against_prefixspan(logs: dict[str, Log]) -> Rows:
 
 
 def same_from_prefixspan(sessions: list[list[int]], expected: set[Any]) -> None:
-    """It is told the final cut-off, which is its quickest way, and to leave any branch that repeats an operation."""
+    """It is told the final cut-off, and to leave any branch that repeats an operation."""
 
     def support(pattern: list[int], matches: list[Any]) -> int:
         return len(matches) if pattern[-1] not in pattern[:-1] else 0

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from taskmine import Log
-from taskmine.mining import by_support, evidence, growth, offering
+from taskmine.mining import by_support, evidence, growth
 from tests.methods import naive
 from tests.methods.logs import mined, random_sessions
 
@@ -47,7 +47,6 @@ def test_the_ranking_is_that_of_the_twin_on_many_more_logs(method):
 def test_batches_and_memory_limits_change_nothing(method, monkeypatch):
     monkeypatch.setattr(growth, "BATCH", 1)
     monkeypatch.setattr(by_support, "KEPT_WINDOWS", 10)
-    monkeypatch.setattr(offering, "FIRST_PORTION", 1)
     assert sum(check(method, seed) > 0 for seed in range(2_000, 2_040)) > 15
 
 

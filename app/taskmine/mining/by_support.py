@@ -1,6 +1,6 @@
 """The search for methods whose score is the support. No pattern has more of it than its prefix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,30 +13,34 @@ from taskmine.mining.spans import ABSENT
 KEPT_WINDOWS = 10_000_000  # Up to this many, a finished size is kept to grow the next one from.
 
 
-def fill(search: Search, stream: Stream, *, unbroken: bool = False) -> None:
-    """Rank the stream's subsequences or, if `unbroken`, its runs of neighbouring events."""
-    searcher = _Searcher(search, stream, unbroken)
-    seeds = searcher.hopeful(growth.single_operations(stream, first_only=not unbroken)).batches(stream)
-    for size in search.sizes():
-        searcher.finished, searcher.finished_windows, searcher.size = [], 0, size
-        if not any(search.spread(searcher.explore, seeds)):
-            return
-        if searcher.finished_windows <= KEPT_WINDOWS:
-            seeds = [
-                batch for found in searcher.finished for batch in searcher.hopeful(found).batches(stream)
-            ]
-            seeds.sort(key=lambda batch: -batch.supports[0])
+class BySupport:
+    """Ranks a stream's subsequences or, if `unbroken`, its runs of neighbouring events."""
+
+    def __init__(self, stream: Stream, *, unbroken: bool = False) -> None:
+        self.stream, self.unbroken = stream, unbroken
+        self.singles = growth.single_operations(stream, first_only=not unbroken)
+
+    def fill(self, search: Search) -> None:
+        seeds = self.singles.take(self.singles.supports >= search.threshold).batches(self.stream)
+        for size in search.sizes():
+            level = _Level(search, self.stream, self.unbroken, size)
+            if not any(search.spread(level.explore, seeds)):
+                return
+            if level.finished_windows <= KEPT_WINDOWS:
+                seeds = [
+                    batch for found in level.finished for batch in level.hopeful(found).batches(self.stream)
+                ]
+                seeds.sort(key=lambda batch: -batch.supports[0])
 
 
 @dataclass
-class _Searcher:
+class _Level:
     search: Search
     stream: Stream
     unbroken: bool
-
-    def __post_init__(self) -> None:
-        self.size = self.finished_windows = 0
-        self.finished: list[Frontier] = []
+    size: int
+    finished: list[Frontier] = field(default_factory=list)
+    finished_windows: int = 0
 
     def explore(self, seed: Frontier) -> bool:
         """Offer the seed's patterns of the present size, and say whether there were any."""

@@ -14,9 +14,10 @@ import numpy as np
 from taskmine.log import Log
 from taskmine.mining import growth
 from taskmine.mining.baskets import Baskets
+from taskmine.mining.cohesion.exhaustive import count_frequent
 from taskmine.mining.compiled import Ints, Longs, kernel, subroutine
 from taskmine.mining.growth import Stream
-from taskmine.mining.offering import offer
+from taskmine.mining.offering import MOST_WITH_ALL, offer, refuse_too_many
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
 from taskmine.mining.search import Search, ranked
@@ -33,6 +34,8 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> Result:
 def _fill(search: Search) -> None:
     widener = Widener(growth.single_operations(Stream.of_log(search.index)))
     baskets = Baskets(search.index, search.threshold)
+    if search.options.all and not search.options.min_ratio:  # Counting is far quicker than scoring.
+        refuse_too_many(count_frequent(baskets, search.bounds.max_size, MOST_WITH_ALL, search.budget))
     codes, sizes = baskets.codes, range(0)
     for size in search.sizes():
         if size > baskets.largest_size:

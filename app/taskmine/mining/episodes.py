@@ -5,15 +5,15 @@ Each further step lengthens every window, so a prefix is left once even its best
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from taskmine.log import Log
 from taskmine.mining import growth
 from taskmine.mining.compiled import Ints
 from taskmine.mining.growth import Frontier, Step, Stream
-from taskmine.mining.offering import offer, offer_measured
+from taskmine.mining.offering import offer
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
 from taskmine.mining.search import Search, ranked
@@ -48,41 +48,48 @@ class _EpisodesOfSize:
     longest: int  # A session with no window this short is not support.
 
     def explore(self, seed: Frontier) -> None:
-        board = self.search.board
-        horizon = self._horizon()
-        for found in growth.descend(self.stream, seed, self.size, self._longer, self.search.budget):
-            totals = found.costs + found.supports
-            scores = self.size * found.supports / totals
-            earlier_horizon, horizon = horizon, self._horizon()
-            if horizon >= self.longest:
-                offer(self.search, found.members, scores, found.supports)
-                continue
-            # Sessions past the horizon are missing from these scores, and can only lower them.
-            for row in np.argsort(-scores):
-                if scores[row] >= board.cutoff:
-                    is_hopeless = partial(
-                        self._is_hopeless, earlier_horizon, found.supports[row], totals[row]
-                    )
-                    offer_measured(self.search, found.members[row], is_hopeless)
-
-    def _is_hopeless(self, horizon: int, near_sessions: int, near_total: int, extra_events: Ints) -> bool:
-        far = extra_events[extra_events > horizon - self.size] + self.size
-        return bool(
-            self.size * (near_sessions + len(far)) / (near_total + far.sum()) < self.search.board.cutoff
-        )
+        suspects = [np.empty((0, self.size), np.int32)]
+        for found in growth.descend(self.stream, seed, self.size, self._longer_nearby, self.search.budget):
+            if self._horizon() >= self.longest:
+                self._offer(found)
+            else:  # Sessions past the horizon are missing from these scores, and can only lower them.
+                suspects.append(found.members[self._scores(found) >= self.search.board.cutoff])
+        self._score_in_full(seed, np.concatenate(suspects))
 
     def _horizon(self) -> int:
-        """Longer windows are not followed, and count as just this long. It only falls."""
+        """Longer windows are not followed. It only falls, so if it is past them all, it always was."""
         return math.ceil(HORIZON * highest_mean(self.size, self.search.board.cutoff))
 
-    def _longer(self, batch: Frontier) -> Frontier:
+    def _longer_nearby(self, batch: Frontier) -> Frontier:
+        """The longer patterns whose best sessions could still have a mean length that is listed."""
         mean, needed = highest_mean(self.size, self.search.board.cutoff), self.search.threshold
-        horizon, still_to_add = math.ceil(HORIZON * mean), self.size - batch.size
+        horizon, to_add = math.ceil(HORIZON * mean), self.size - batch.size
         # With more of its sessions past the horizon, a pattern's mean is too high.
         least_support = needed if horizon >= self.longest else needed - needed // HORIZON
-        longer = growth.grow(
-            self.stream, batch, Step(least_support, min(horizon, self.longest) - still_to_add)
-        )
-        totals = longer.costs + longer.supports * still_to_add
-        # The total of the `needed` best sessions is at least this, as none of the rest is past the horizon.
-        return longer.take(totals + horizon * (needed - longer.supports) <= mean * needed)
+        step = Step(least_support, min(horizon, self.longest) - to_add, last=to_add == 1)
+        longer = growth.grow(self.stream, batch, step)
+        # The best `needed` sessions total at least this, as only missing ones are past the horizon.
+        least_totals = longer.costs + longer.supports * to_add + horizon * (needed - longer.supports)
+        return longer.take(least_totals <= mean * needed)
+
+    def _score_in_full(self, seed: Frontier, suspects: Ints) -> None:
+        """Grow these patterns again with no horizon. Those that share a prefix share the work."""
+        prefixes = {
+            tuple(members[:stop]) for members in suspects.tolist() for stop in range(1, self.size + 1)
+        }
+
+        def on_the_way(batch: Frontier) -> Frontier:
+            return batch.take(np.array([tuple(row) in prefixes for row in batch.members.tolist()], np.bool_))
+
+        def longer(batch: Frontier) -> Frontier:
+            step = Step(self.search.threshold, self.longest - 1, last=batch.size + 1 == self.size)
+            return on_the_way(growth.grow(self.stream, batch, step))
+
+        for found in growth.descend(self.stream, on_the_way(seed), self.size, longer, self.search.budget):
+            self._offer(found)
+
+    def _scores(self, found: Frontier) -> NDArray[np.float64]:
+        return self.size * found.supports / (found.costs + found.supports)
+
+    def _offer(self, found: Frontier) -> None:
+        offer(self.search, found.members, self._scores(found), found.supports)

@@ -77,6 +77,7 @@ class Step(NamedTuple):
     least_support: int
     most_cost: int  # Dearer windows are dropped, and do not count as support.
     repeats: bool = False  # Whether a pattern may name an operation again.
+    last: bool = False  # They will not be grown further, so their windows are left out.
 
 
 class Tally(NamedTuple):
@@ -165,13 +166,13 @@ def _grow(
                     tally.costs[operation],
                 )
                 tally.next_window[operation] = children.firsts[count] = filled
-                filled += tally.windows[operation]
+                filled += 0 if step.last else tally.windows[operation]
                 children.ends[count] = filled
                 count += 1
             tally.supports[operation] = tally.costs[operation] = tally.windows[operation] = 0
             tally.last_window[operation] = 0
 
-        for sighting in range(sightings):
+        for sighting in range(0 if step.last else sightings):
             window, position = tally.sightings[sighting, 0], tally.sightings[sighting, 1]
             operation = stream.events[position]
             place = tally.next_window[operation]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from taskmine.log import Log, offsets_of
-from taskmine.mining import by_support
+from taskmine.mining.by_support import BySupport
 from taskmine.mining.compiled import Ints
 from taskmine.mining.growth import Stream
 from taskmine.mining.index import LogIndex
@@ -18,7 +18,8 @@ def mine(log: Log, options: MiningOptions, progress: Progress) -> Result:
 
 
 def _fill(search: Search) -> None:
-    by_support.fill(search, as_sets(search.index, np.sort(rarest_first(search.index, search.threshold))))
+    frequent = np.sort(rarest_first(search.index, search.threshold))
+    BySupport(as_sets(search.index, frequent)).fill(search)
 
 
 def rarest_first(index: LogIndex, threshold: int) -> Ints:

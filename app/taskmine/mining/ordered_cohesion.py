@@ -6,7 +6,6 @@ enough in their best sessions, and only their orders are tried, and only where t
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +16,11 @@ from taskmine.mining import growth
 from taskmine.mining.cohesion.pruned import PrunedSearch
 from taskmine.mining.compiled import Ints, kernel
 from taskmine.mining.growth import SESSION, START, Frontier, Step, Stream
-from taskmine.mining.offering import offer_measured
+from taskmine.mining.offering import offer
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
 from taskmine.mining.search import Search, ranked
+from taskmine.mining.spans import ABSENT, extra_events_in_order
 from taskmine.progress import Progress
 
 
@@ -62,12 +62,25 @@ class _Orders:
         excerpt = self._excerpt(members, slack)
         if excerpt is None:
             return
-        singles = growth.single_operations(excerpt)
+        singles, sessions = growth.single_operations(excerpt), search.index.sessions_holding(members)
         for found in growth.descend(
             excerpt, singles, size, lambda batch: growth.grow(excerpt, batch, step), search.budget
         ):
             for places, tight in zip(found.members, found.supports, strict=True):
-                offer_measured(search, members[places], partial(_mostly_loose, slack, tight))
+                self._score(members[places], sessions, slack, tight)
+
+    def _score(self, members: Ints, sessions: Ints, slack: int, tight_sessions: int) -> None:
+        """Count the outliers in whole sessions, and give up once most are sure to be past the slack."""
+        self.search.budget.check()
+        outliers, start, stop = np.empty(0, np.int32), 0, tight_sessions
+        while start < len(sessions):
+            more = extra_events_in_order(self.search.index, members, sessions[start:stop], free_members=True)
+            outliers = np.append(outliers, more[more < ABSENT])
+            if (outliers > slack).sum() > tight_sessions:
+                return
+            start, stop = stop, stop + tight_sessions
+        if len(outliers) >= self.search.threshold:
+            offer(self.search, [members], [len(members) - np.median(outliers)], [len(outliers)])
 
     def _excerpt(self, members: Ints, slack: int) -> Stream | None:
         events = self.singles.ends[members] - self.singles.firsts[members]
@@ -84,10 +97,6 @@ class _Orders:
             return None
         offsets = np.flatnonzero(np.diff(excerpt.sessions[:count], prepend=-1, append=-1))
         return Stream.of(excerpt.places[:count], offsets, len(members), excerpt.outliers[:count])
-
-
-def _mostly_loose(slack: int, tight_sessions: int, outliers: Ints) -> bool:
-    return bool((outliers > slack).sum() > tight_sessions)
 
 
 @kernel

@@ -26,18 +26,15 @@ class Stretches:
     min_ratio: float | None = None
 
     def supporting(self, index: LogIndex, members: NDArray[np.int32]) -> Support:
+        from taskmine.mining import spans
+
         if self.method.window is UNBROKEN:
             starts = _unbroken_starts(index.events, members)
             holders = np.searchsorted(index.offsets, starts, "right") - 1
             within_session = starts + len(members) <= index.offsets[holders + 1]
             sessions = np.flatnonzero(np.bincount(holders[within_session])).astype(np.int32)
             return Support(sessions, np.zeros_like(sessions))
-        return self.among(index, members, index.sessions_holding(members))
-
-    def among(self, index: LogIndex, members: NDArray[np.int32], sessions: NDArray[np.int32]) -> Support:
-        """The support among these sessions, which must all hold every member."""
-        from taskmine.mining import spans
-
+        sessions = index.sessions_holding(members)
         if self.method.ordered:
             free_members = self.method.window is FEWEST_OUTLIERS
             extra = spans.extra_events_in_order(index, members, sessions, free_members=free_members)
