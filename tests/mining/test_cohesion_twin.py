@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taskmine import Log
-from taskmine.mining import ranking, search
+from taskmine.mining import baskets, ranking, search
 from taskmine.mining.baskets import Baskets
 from taskmine.mining.budget import Budget
 from taskmine.mining.cohesion import pruned, walk
@@ -60,6 +60,7 @@ def test_any_small_log_matches_brute_force(sessions, threshold, half_points, top
 
 @pytest.mark.parametrize("seed", range(3))
 def test_many_operations_on_several_shelves_in_small_batches(seed, monkeypatch):
+    monkeypatch.setattr(baskets, "FEW_OPERATIONS", 20)
     monkeypatch.setattr(pruned, "THREADS", 3)
     monkeypatch.setattr(pruned, "RUNS_PER_SHELF", 10)
     monkeypatch.setattr(walk, "BATCH", 2)
@@ -98,9 +99,9 @@ def test_overflowing_ties_are_cut_by_support_and_then_by_name(seed, monkeypatch)
 @pytest.mark.parametrize("seed", range(4))
 def test_the_bounded_count_is_exact_up_to_its_limit(seed):
     sessions = random_sessions(seed, count=80, operations=10, longest=20)
-    baskets, expected = (
+    counted, expected = (
         Baskets(index_of(Log.from_sessions(sessions)), 3),
         len(naive.frequent_itemsets(sessions, 3, 1, 4)),
     )
-    assert count_frequent(baskets, 4, expected, Budget(30)) == expected
-    assert count_frequent(baskets, 4, 20, Budget(30)) == 21
+    assert count_frequent(counted, 4, expected, Budget(30)) == expected
+    assert count_frequent(counted, 4, 20, Budget(30)) == 21

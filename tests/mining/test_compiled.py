@@ -1,4 +1,4 @@
-"""The kernel cache leans on numba's internals, so these run it for real, in fresh processes."""
+"""The kernel cache leans on numba's internals, so this runs it for real, in fresh processes."""
 
 import os
 import subprocess
@@ -8,32 +8,45 @@ import pytest
 
 CALLER = """
 import sys
+import callee
 from callee import answer
-from taskmine.mining.compiled import is_cached, kernel
-from taskmine.mining.warm import when_compiling
+from taskmine.mining.compiled import kernel
+from taskmine.mining.warm import announcing_compiles
 
 @kernel
-def ask():
-    return answer()
+def ask(given):
+    return answer(given)
 
-was_cached, announced = is_cached(ask), []
-with when_compiling(lambda: announced.append(1)):
-    print(ask(), was_cached, len(announced), "numba.np.linalg" in sys.modules)
+stages = []
+with announcing_compiles(lambda stage, share: stages.append(stage)):
+    print(ask(callee.GIVEN), len(stages), "numba.np.linalg" in sys.modules)
 """
-CALLEE = "from taskmine.mining.compiled import subroutine\n\n@subroutine\ndef answer():\n    return {}\n"
+CALLEE = """
+from collections import namedtuple
+from taskmine.mining.compiled import subroutine
+
+{name} = namedtuple("{name}", "number")
+GIVEN = {name}(10)
+
+@subroutine
+def answer(given):
+    return given.number + {step}
+"""
 
 
 @pytest.mark.slow
-def test_a_kernel_compiles_once_and_again_when_its_subroutine_changes(tmp_path):
+def test_a_kernel_compiles_once_says_so_and_survives_upgrades(tmp_path):
     def run():
         environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-        return subprocess.check_output(
-            [sys.executable, tmp_path / "caller.py"], env=environment, text=True
-        ).split()
+        command = [sys.executable, tmp_path / "caller.py"]
+        ended = subprocess.run(command, env=environment, text=True, capture_output=True, check=True)
+        return ended.stdout.strip(), ended.stderr.count("Compiling")
 
     (tmp_path / "caller.py").write_text(CALLER)
-    (tmp_path / "callee.py").write_text(CALLEE.format(1))
-    assert run() == ["1", "False", "1", "True"]
-    assert run() == ["1", "True", "0", "False"]
-    (tmp_path / "callee.py").write_text(CALLEE.format(2))
-    assert run() == ["2", "False", "1", "True"]
+    (tmp_path / "callee.py").write_text(CALLEE.format(name="Old", step=1))
+    assert run() == ("11 1 True", 1)
+    assert run() == ("11 0 False", 0)
+    (tmp_path / "callee.py").write_text(CALLEE.format(name="Old", step=2))
+    assert run() == ("12 1 True", 1)
+    (tmp_path / "callee.py").write_text(CALLEE.format(name="Renamed", step=3))
+    assert run() == ("13 1 True", 1)

@@ -21,6 +21,7 @@ __all__ = ["METHODS", "MiningOptions", "Result", "mine"]
 def mine(log: Log, *, progress: Progress = silent, **options: Any) -> Result:
     """Find and rank a log's patterns. The options are the fields of `MiningOptions`."""
     from taskmine.log import Log
+    from taskmine.mining.warm import announcing_compiles
 
     if not isinstance(log, Log):
         raise InputError("mine() takes a log. Make one with taskmine.read() or taskmine.Log.from_sessions().")
@@ -29,5 +30,6 @@ def mine(log: Log, *, progress: Progress = silent, **options: Any) -> Result:
         raise InputError(f"There is no mining option {unknown[0]!r}. The options are {', '.join(known)}.")
     chosen = MiningOptions(**options)
     module = import_module(f"taskmine.mining.{METHODS[chosen.method].module}")
-    result: Result = module.mine(log, chosen, progress)
+    with announcing_compiles(progress) as report:
+        result: Result = module.mine(log, chosen, report)
     return result

@@ -4,10 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.compiled import Indexes, Ints, Longs, Words, count_bits, kernel, set_bit, subroutine
+from taskmine.mining.budget import Budget, spread
+from taskmine.mining.compiled import (
+    Flag,
+    Indexes,
+    Ints,
+    Longs,
+    Words,
+    count_bits,
+    is_raised,
+    kernel,
+    set_bit,
+    subroutine,
+)
 from taskmine.mining.index import LogIndex
 
 MOST_CACHED_BYTES = 256 * 2**20
+FEW_OPERATIONS = 256
 
 
 class Partners(NamedTuple):
@@ -20,6 +33,13 @@ class Partners(NamedTuple):
     held: Words  # A row per partner, with a bit for each of those sessions that holds it.
 
 
+class _Contents(NamedTuple):
+    """Session s holds the ranks from ranks[starts[s]] on, ascending. A session's runs make room enough."""
+
+    starts: Ints
+    ranks: Indexes
+
+
 class Baskets:
     """Frequent operations go by rank here: 0 is the commonest, and the rare ones all share the last."""
 
@@ -30,12 +50,9 @@ class Baskets:
         self.rank_of = np.full(len(index.supports), len(frequent), np.uint32)
         self.rank_of[self.codes] = np.arange(len(frequent))
 
-        # Session s holds ranks[starts[s]:starts[s] + sizes[s]], ascending. A session's runs make room enough.
-        self.sizes = np.zeros(len(index.run_offsets) - 1, np.int32)
-        self._ranks = np.empty(len(index.run_operations), np.uint32)
-        _fill_baskets(
-            index.holders, index.holder_offsets, self.codes, index.run_offsets, self.sizes, self._ranks
-        )
+        self.sizes = np.zeros(len(index.run_offsets) - 1, np.int32)  # Frequent operations per session.
+        self._contents = _Contents(index.run_offsets, np.empty(len(index.run_operations), np.uint32))
+        _fill_baskets(index.holders, index.holder_offsets, self.codes, self.sizes, self._contents)
         self._partners: dict[int, Partners] = {}
         self._cached_bytes = 0
 
@@ -44,13 +61,31 @@ class Baskets:
         """No frequent set has more members than this."""
         return int(np.partition(self.sizes, -self.threshold)[-self.threshold])
 
+    def most_partners(self, budget: Budget) -> Ints:
+        """For each root, a number of partners that it does not exceed.
+
+        Among thousands of operations most have none, and counting is much quicker than finding their bitsets.
+        """
+        counts, index = np.arange(len(self.codes), dtype=np.int32), self.index
+        extents = np.column_stack([index.holder_offsets[self.codes], index.holder_offsets[self.codes + 1]])
+
+        def count(first: int) -> None:
+            together, some = np.zeros(len(counts), np.int32), counts[first : first + FEW_OPERATIONS]
+            _count_partners(
+                self._contents, index.holders, extents, self.threshold, together, some, budget.stop
+            )
+
+        if len(counts) > FEW_OPERATIONS:
+            spread(count, range(FEW_OPERATIONS, len(counts), FEW_OPERATIONS), budget)
+        return counts
+
     def partners(self, root: int) -> Partners:
         if root in self._partners:
             return self._partners[root]
         sessions = self.index.sessions_of(self.codes[root])
         held = bit_rows(root, len(sessions))
         together = np.empty(root, np.int32)
-        _mark_held(self.index.run_offsets, self._ranks, sessions, held, together)
+        _mark_held(self._contents, sessions, held, together)
         ranks = np.flatnonzero(together >= self.threshold)[::-1]
         partners = Partners(int(self.codes[root]), ranks, self.codes[ranks], sessions, held[ranks])
         if self._cached_bytes < MOST_CACHED_BYTES:
@@ -82,23 +117,46 @@ def intersect(one: Words, other: Words, both: Words) -> None:
 
 
 @kernel
-def _fill_baskets(
-    holders: Ints, offsets: Longs, codes: Ints, starts: Ints, sizes: Ints, ranks: Indexes
-) -> None:
+def _fill_baskets(holders: Ints, offsets: Longs, codes: Ints, sizes: Ints, contents: _Contents) -> None:
     for rank in range(len(codes)):
         for entry in range(offsets[codes[rank]], offsets[codes[rank] + 1]):
             session = holders[entry]
-            ranks[starts[session] + sizes[session]] = rank
+            contents.ranks[contents.starts[session] + sizes[session]] = rank
             sizes[session] += 1
 
 
 @kernel
-def _mark_held(starts: Ints, ranks: Indexes, sessions: Ints, held: Words, together: Ints) -> None:
+def _count_partners(
+    contents: _Contents,
+    holders: Ints,
+    extents: Longs,
+    threshold: int,
+    together: Ints,
+    counts: Ints,
+    stop: Flag,
+) -> None:
+    """Replace each root in `counts` by its number of partners. `together` is all zeros, before and after."""
+    for place in range(len(counts)):
+        if is_raised(stop):
+            return
+        root, partners = counts[place], 0
+        for step in range(1, -2, -2):  # Add each session, and then take it away again.
+            for holder in range(extents[root, 0], extents[root, 1]):
+                entry = np.int64(contents.starts[holders[holder]])
+                while contents.ranks[entry] < root:
+                    together[contents.ranks[entry]] += step
+                    partners += (step == 1) & (together[contents.ranks[entry]] == threshold)
+                    entry += 1
+        counts[place] = partners
+
+
+@kernel
+def _mark_held(contents: _Contents, sessions: Ints, held: Words, together: Ints) -> None:
     root = len(held)
     for place in range(len(sessions)):
-        entry = np.int64(starts[sessions[place]])
-        while ranks[entry] < root:
-            set_bit(held, ranks[entry], place)
+        entry = np.int64(contents.starts[sessions[place]])
+        while contents.ranks[entry] < root:
+            set_bit(held, contents.ranks[entry], place)
             entry += 1
     for rank in range(root):
         together[rank] = count_shared(held[rank], held[rank])

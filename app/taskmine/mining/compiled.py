@@ -40,11 +40,11 @@ class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first load its whole compiler, and SciPy, which takes longer than most searches.
         with self._guard_against_spurious_io_errors():
-            if self.is_filled():
+            if self._is_filled():
                 return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         return None
 
-    def is_filled(self) -> bool:
+    def _is_filled(self) -> bool:
         try:
             return bool(self._cache_file._load_index())  # type: ignore[no-untyped-call]
         except (AttributeError, ImportError):  # An earlier version's index names a type that has gone.
@@ -66,15 +66,16 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
-def is_cached(compiled: Any) -> bool:
-    """Whether a kernel's machine code is on disk, and up to date."""
-    return bool(compiled._cache.is_filled())
-
-
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
     _SUBROUTINES.add(function)
     return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A subroutine of an innermost loop, for which a call would cost as much as its work."""
+    _SUBROUTINES.add(function)
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def _instruction(generate: Callable[..., Any]) -> Callable[..., Any]:

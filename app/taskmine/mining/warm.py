@@ -1,33 +1,49 @@
-"""Kernels compile on first use and are then read from disk. These let an interface explain the wait."""
+"""Kernels compile on first use and are then read from disk. This explains the wait."""
 
-from collections.abc import Callable, Iterator
+import logging
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from numba.core import event
 
-from taskmine.mining.compiled import is_cached
+from taskmine.progress import Progress
+
+STAGE = "Compiling, on first use only"
 
 
-def is_compiled() -> bool:
-    """Whether a log has been mined with this version before. False on a first start."""
-    from taskmine.mining.cohesion.median import find_medians
+class _Announcer(event.Listener):
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._caller = progress, threading.get_ident()
+        self._share, self._compiling = 0.0, 0
 
-    return is_cached(find_medians)
+    def report(self, stage: str, share: float) -> None:
+        self._share = share
+        self._progress(STAGE if self._compiling else stage, share)
+
+    def on_start(self, event: Any) -> None:
+        self._compiling += 1
+        _warn_once()
+        # Only the caller's thread reports. If another is compiling, the caller is polling, and soon will.
+        if self._compiling == 1 and threading.get_ident() == self._caller:
+            self._progress(STAGE, self._share)
+
+    def on_end(self, event: Any) -> None:
+        self._compiling = max(self._compiling - 1, 0)
 
 
 @contextmanager
-def when_compiling(announce: Callable[[], None]) -> Iterator[None]:
-    """Call `announce` once, from whichever thread gets there, if any method's kernel has to be compiled."""
-    pending = [announce]
+def announcing_compiles(progress: Progress) -> Iterator[Progress]:
+    """Log a warning if a kernel has to be compiled, and give a `progress` that names that stage meanwhile."""
+    announcer = _Announcer(progress)
+    with event.install_listener("numba:compile", announcer):  # type: ignore[no-untyped-call]
+        yield announcer.report
 
-    class Announcer(event.Listener):
-        def on_start(self, event: Any) -> None:
-            if pending:
-                pending.pop()()
 
-        def on_end(self, event: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()):
-        yield
+@cache
+def _warn_once() -> None:
+    logging.getLogger("taskmine").warning(
+        "Compiling the search for this computer. Later runs skip this step."
+    )

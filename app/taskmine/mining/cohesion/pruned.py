@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from taskmine.mining.cohesion.walk import Goal, candidates, sessions_counted
 from taskmine.mining.compiled import Ints
 from taskmine.mining.search import Search
 
+MOST_SHELVES = 8
 RUNS_PER_SHELF = 50_000  # Fewer are not worth a thread.
 
 BestCase = Callable[[Ints, NDArray[np.float64]], None]
@@ -45,18 +46,24 @@ class PrunedSearch:
     def fill(self) -> None:
         search, largest_size = self._search, self._baskets.largest_size
         for size in search.sizes():
-            if size > largest_size:
+            if size > largest_size or size - 1 > self._most_partners.max():
                 return
             if size == 1:
                 search.board.add(*single_operations(self._baskets))
             elif size >= search.board.cutoff:
-                goal = self._goal(size)
-                shelves = self._find_spans(size, goal.slack)
-                span_counts = sum(np.diff(spans.root_offsets[:-1]).astype(np.int64) for spans in shelves)
-                roots = np.flatnonzero(2 * span_counts >= sessions_counted(goal, goal.threshold))[
-                    ::-1
-                ].tolist()
-                search.spread(partial(self._search_root, shelves, size), roots)
+                self._search_size(size)
+
+    def _search_size(self, size: int) -> None:
+        goal = self._goal(size)
+        shelves = self._find_spans(size, goal.slack)
+        span_counts = sum(np.diff(spans.root_offsets[:-1]).astype(np.int64) for spans in shelves)
+        has_spans = 2 * span_counts >= sessions_counted(goal, goal.threshold)
+        roots = np.flatnonzero(has_spans & (self._most_partners >= size - 1))
+        self._search.spread(partial(self._search_root, shelves, size), roots[::-1].tolist())
+
+    @cached_property
+    def _most_partners(self) -> Ints:
+        return self._baskets.most_partners(self._search.budget)
 
     def _goal(self, size: int) -> Goal:
         """What a set of this size must reach to be listed. It gets harder as the board fills."""
@@ -70,7 +77,8 @@ class PrunedSearch:
     def _find_spans(self, size: int, slack: int) -> list[Spans]:
         sessions = self._shortest_first[self._baskets.sizes[self._shortest_first] >= size]
         runs = np.cumsum(self._run_counts[sessions])
-        shelves = min(THREADS, 1 + runs[-1] // RUNS_PER_SHELF)
+        # A shelf is the spans that one thread finds. Every root reads from each, so a few are enough.
+        shelves = min(THREADS, MOST_SHELVES, 1 + runs[-1] // RUNS_PER_SHELF)
         parts = np.split(sessions, np.searchsorted(runs, runs[-1] * np.arange(1, shelves) // shelves))
 
         def shelve(part: Ints) -> Spans:
