@@ -3,8 +3,9 @@
 import numpy as np
 
 from taskmine.mining.compiled import Ints, Longs
+from taskmine.mining.tasks.book import book_of
 from taskmine.mining.tasks.forms import Code
-from taskmine.mining.tasks.parsing import book_of, parse
+from taskmine.mining.tasks.parsing import parse
 from taskmine.mining.tasks.stream import END, Mask, counts_in, positions_in, runs_of
 
 SUSPECTS = 8  # The commonest operations are examined,

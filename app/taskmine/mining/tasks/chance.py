@@ -6,7 +6,8 @@ import numpy as np
 
 from taskmine.log import offsets_of
 from taskmine.mining.compiled import Ints, Longs, kernel
-from taskmine.mining.tasks.parsing import Book, Parse, parse_in_threads
+from taskmine.mining.tasks.book import Book
+from taskmine.mining.tasks.parsing import Parse, parse_in_threads
 from taskmine.mining.tasks.stream import END, Floats, Mask, counts_in
 
 LEAST_LIFT = 1.5

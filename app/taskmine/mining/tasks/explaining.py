@@ -7,13 +7,13 @@ import numpy as np
 
 from taskmine.errors import InputError, LimitError
 from taskmine.log import Log
+from taskmine.mining.tasks.book import book_of
 from taskmine.mining.tasks.chance import LEAST_LIFT, chance_of
-from taskmine.mining.tasks.fitting import FEWEST_OCCURRENCES
 from taskmine.mining.tasks.folding import likeness
-from taskmine.mining.tasks.forms import MOST_STEPS, loose_code
+from taskmine.mining.tasks.forms import FEWEST_OCCURRENCES, MOST_STEPS, loose_code
 from taskmine.mining.tasks.locating import mask_of
 from taskmine.mining.tasks.model import Explanation, TaskList
-from taskmine.mining.tasks.parsing import book_of, parse_in_threads
+from taskmine.mining.tasks.parsing import parse_in_threads
 from taskmine.mining.tasks.stream import counts_in, runs_of, sample_of
 
 SAMPLE = 500_000  # Events. A page is waiting, so a larger log's figures are estimated.

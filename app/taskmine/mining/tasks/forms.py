@@ -13,9 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from taskmine.mining.compiled import Ints, Longs, count_bits, subroutine
-from taskmine.mining.tasks.stream import Floats, Records
+from taskmine.mining.tasks.stream import Floats, Mask, Records
 
 MOST_STEPS = 128  # The steps seen so far are kept in two words.
+FEWEST_OCCURRENCES = 3
+RAREST_STEP = 0.1  # What fewer occurrences hold is an outlier.
+RAREST_SLIP = (
+    0.02  # Outliers and repeats stay affordable, or a form fitted to clean stretches would see none.
+)
 
 STEP = np.dtype(
     [
@@ -44,7 +49,7 @@ class Code(NamedTuple):
     strictness: int  # Indexes `INVERSION_BITS`.
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class Form:
     """A code fitted to its occurrences in a stream."""
 
@@ -54,7 +59,8 @@ class Form:
     starts: Ints
     stops: Ints
     present: Longs  # Per step, the occurrences that hold it.
-    explained: Longs  # Per step, its events in them.
+    explained: Longs  # Per step, its events in them,
+    gained: Longs  # and those of them that were noise before.
     spelling_bits: float  # For all occurrences, beyond their names.
     description_bits: float  # For the form itself.
 
@@ -63,6 +69,13 @@ class Form:
         self.key = frozenset(self.operations.tolist())
         self.count = len(self.starts)
         self.bits = self.spelling_bits + self.description_bits
+
+    def lie_within(self, other: "Form") -> Mask:
+        """Which occurrences begin inside one of the other form's, which must ascend."""
+        inside: Mask = other.starts.searchsorted(self.starts, "right") > other.stops.searchsorted(
+            self.starts, "right"
+        )
+        return inside
 
     def code(self, noise_bits: Floats, name_bits: float) -> Code:
         self.steps["noise_bits"] = noise_bits[self.operations]

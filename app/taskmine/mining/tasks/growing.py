@@ -1,6 +1,7 @@
 """Adding forms: the best candidate takes its stretches, and the rest are valued again on what is left."""
 
 import heapq
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from taskmine.mining.budget import Budget
 from taskmine.mining.compiled import Ints, Longs, kernel
-from taskmine.mining.tasks.candidates import Candidate, circles, recurring_sets, tokens_of
-from taskmine.mining.tasks.fitting import FEWEST_OCCURRENCES
-from taskmine.mining.tasks.forms import Form
+from taskmine.mining.tasks.candidates import Candidate, recurring_sets, tokens_of
+from taskmine.mining.tasks.circles import circles
+from taskmine.mining.tasks.forms import FEWEST_OCCURRENCES, Form
 from taskmine.mining.tasks.ledger import Ledger
 from taskmine.mining.tasks.stream import Mask, positions_in
 
 FEWEST_CANDIDATES = 150  # Of each size. A large vocabulary gets more.
-REDRAFT = 0.2
+REDRAFT = 0.2  # A form that takes over this share of another is its next draft, and not a further entry.
+REPLACED = 0.9  # And with this share, it spares the other's description.
 MOST_TRIES = 2  # A form that has been added and removed so often is not added again.
 
 
@@ -32,33 +34,31 @@ def grow(ledger: Ledger, tries: Counter[frozenset[int]], thrift: float, budget: 
     """New forms that save bits, even after `thrift` of their description is paid for."""
     layout = _layout_of(ledger)
     tokens = tokens_of(layout.tokens, len(ledger.counts))
-    most = max(FEWEST_CANDIDATES, np.count_nonzero(tokens.counts >= FEWEST_OCCURRENCES) // 4)
-    candidates = [*circles(tokens), *recurring_sets(tokens, int(most))]
-    queue = [(-candidate.promise, index) for index, candidate in enumerate(candidates)]
-    heapq.heapify(queue)
+    most = max(FEWEST_CANDIDATES, int(np.count_nonzero(tokens.counts >= FEWEST_OCCURRENCES)) // 4)
+    candidates = [*circles(tokens), *recurring_sets(tokens, most)]
+    queue = sorted((-candidate.promise, index) for index, candidate in enumerate(candidates))
     appraiser = _Appraiser(ledger, layout, thrift)
-    known = {form.key for form in ledger.forms}
+    barred = {form.key for form in ledger.forms} | {key for key in tries if tries[key] >= MOST_TRIES}
     appraised: dict[int, Form] = {}
     added = []
     while queue:
         budget.check()
         index = heapq.heappop(queue)[1]
         promise, starts, stops = candidates[index]
-        free, used = _keep_free(layout, starts, stops), appraised.pop(index, None)
-        if free < FEWEST_OCCURRENCES:
+        free, form = _keep_free(layout, starts, stops), appraised.pop(index, None)
+        if free < FEWEST_OCCURRENCES or (form and form.key in barred):
             continue
         if free < len(starts):
             promise, starts, stops = promise * free / len(starts), starts[:free], stops[:free]
-        elif used:
-            if used.key not in known:
-                layout.taken[positions_in(starts, stops)[0]] = True
-                known.add(used.key)
-                tries[used.key] += 1
-                added.append(used)
+        elif form:  # Its value is exact and up to date, and no other candidate promises more.
+            layout.taken[positions_in(starts, stops)[0]] = True
+            barred.add(form.key)
+            tries[form.key] += 1
+            added.append(form)
             continue
         else:
-            promise, form = appraiser.appraise(starts, stops)
-            if not form or promise <= 0 or form.key in known or tries[form.key] >= MOST_TRIES:
+            form = ledger.fit(layout.bounds[starts], layout.bounds[stops])
+            if not form or form.key in barred or (promise := appraiser.saving(form, starts, stops)) <= 0:
                 continue
             appraised[index] = form
         candidates[index] = Candidate(promise, starts, stops)
@@ -69,31 +69,39 @@ def grow(ledger: Ledger, tries: Counter[frozenset[int]], thrift: float, budget: 
 class _Appraiser:
     def __init__(self, ledger: Ledger, layout: _Layout, thrift: float) -> None:
         self.ledger, self.layout, self.thrift = ledger, layout, thrift
-        self.bits_each = np.array([form.bits / form.count for form in ledger.forms])
+        self.bits_each = np.array([form.spelling_bits / form.count for form in ledger.forms])
+        self.descriptions = np.array([form.description_bits for form in ledger.forms])
         self.events_each = np.array([form.explained.sum() / form.count for form in ledger.forms])
-        self.freed_bits = np.log2(ledger.total + 1) / 2
+        self.typical_noise_bits = math.log2(ledger.total + 1) / 2
 
-    def appraise(self, starts: Ints, stops: Ints) -> tuple[float, Form | None]:
-        """The form that fits these stretches of tokens, and about what it saves over what covers them now."""
-        ledger, bounds = self.ledger, self.layout.bounds
-        form = ledger.fit(bounds[starts], bounds[stops])
-        if not form:
-            return 0, None
-        unexplained = ledger.fitter.tally.unexplained[: len(form.steps)]
+    def saving(self, form: Form, starts: Ints, stops: Ints) -> float:
+        """About what a form saves over the tokens, given as stretches, to which it was fitted."""
+        ledger = self.ledger
         absorbed = np.zeros(len(ledger.forms), np.int64)
         _count_forms(self.layout, starts, stops, absorbed)
         parts = np.flatnonzero(absorbed)
-        absorbed = absorbed[parts]
-        tokens = np.concatenate([form.operations, parts + ledger.operations])
-        saving = ledger.token_saving(tokens, -np.concatenate([unexplained, absorbed]), [form.count])
-        # Events that the absorbed occurrences explained, and that the new form does not, become noise.
-        freed = absorbed @ self.events_each[parts] - (form.explained - unexplained).sum()
-        saving += absorbed @ self.bits_each[parts] - freed * self.freed_bits
-        saving -= form.spelling_bits + self.thrift * form.description_bits
-        # A form that takes over much of another is its next draft, not a further entry.
-        if len(parts) and (absorbed / ledger.counts[parts + ledger.operations]).max() < REDRAFT:
+        absorbed, names = absorbed[parts], parts + ledger.operations
+        saving = ledger.token_saving(
+            np.concatenate([form.operations, names]), -np.concatenate([form.gained, absorbed]), [form.count]
+        )
+        bits, events = absorbed @ self.bits_each[parts], absorbed @ self.events_each[parts]
+        floor = -math.inf
+        shares = absorbed / ledger.counts[names]
+        bits += self.descriptions[parts] @ (shares >= REPLACED)
+        if len(parts) and shares.max() < REDRAFT:
             saving -= ledger.toll(form)
-        return saving, form
+        elif len(parts) == 1 and (before := self._part_within(ledger.forms[parts[0]], form)):
+            # The two will be merged, so only their difference counts. Averages would drown one step in sixty.
+            bits, events = before.bits, before.explained.sum()
+            # What adjoins most occurrences is a step, even where its strays make the order dearer to spell.
+            floor = before.count if shares[0] >= 1 / 2 else floor
+        lost = events - (form.explained - form.gained).sum()
+        saving += bits - lost * self.typical_noise_bits
+        return max(float(saving - form.spelling_bits - self.thrift * form.description_bits), floor)
+
+    def _part_within(self, old: Form, new: Form) -> Form | None:
+        inside = old.lie_within(new)
+        return self.ledger.fit(old.starts[inside], old.stops[inside]) if old.key < new.key else None
 
 
 def _layout_of(ledger: Ledger) -> _Layout:
@@ -123,6 +131,6 @@ def _keep_free(layout: _Layout, starts: Ints, stops: Ints) -> int:
 @kernel
 def _count_forms(layout: _Layout, starts: Ints, stops: Ints, counts: Longs) -> None:
     for stretch in range(len(starts)):
-        for token in layout.tokens[starts[stretch] : stops[stretch]]:
-            if token >= layout.first_form:
-                counts[token - layout.first_form] += 1
+        for position in range(starts[stretch], stops[stretch]):
+            if layout.tokens[position] >= layout.first_form:
+                counts[layout.tokens[position] - layout.first_form] += 1

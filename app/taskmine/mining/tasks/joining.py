@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from taskmine.mining.compiled import Ints, Longs
+from taskmine.mining.tasks.beam import LONGEST_GAP
 from taskmine.mining.tasks.forms import Form
 from taskmine.mining.tasks.ledger import Ledger
-from taskmine.mining.tasks.parsing import LONGEST_GAP
 from taskmine.mining.tasks.stream import END
 
 USUALLY = 0.6  # The share of one form's occurrences that must adjoin another's for the pair to be looked at.
 INSEPARABLE = 0.85  # Two forms are joined if each is attached to the other so often,
 DEPENDENT = 0.95  # or if one is, while the other also stands alone, as a common opening does.
-SURPRISING_BITS = 10.0
+SURPRISING_BITS = 12.0
+FEW = 15  # Fewer occurrences may mostly adjoin by luck.
 REACH = 3  # A form is attached where one of the other's operations is this near: that one may be garbled.
 
 
@@ -47,6 +48,7 @@ def joins(ledger: Ledger) -> Iterator[Join]:
         )
         surprise = len(own) * math.log2((len(bouts.form) - counts[both].min()) / counts[both].max())
         is_mutual = min(attached) >= INSEPARABLE and len(own) >= USUALLY * counts[both].max()
+        is_mutual &= min(attached) == 1 or len(own) >= FEW or surprise > SURPRISING_BITS
         is_dependent = attached[int(counts[both].argmin())] >= DEPENDENT and surprise > SURPRISING_BITS
         # Where there are only two forms, their bouts alternate by necessity. So one must not be a loop.
         if (is_mutual or is_dependent) and len(own) >= USUALLY * min(first.count, second.count):
@@ -55,7 +57,7 @@ def joins(ledger: Ledger) -> Iterator[Join]:
                 alone = [
                     form for form, share in zip((first, second), attached, strict=True) if share < INSEPARABLE
                 ]
-                rest = [_outside(ledger, form, starts, stops) for form in alone]
+                rest = [_remainder(ledger, form, joined) for form in alone]
                 yield Join(both, [joined, *filter(None, rest)])
 
 
@@ -75,7 +77,6 @@ def _attachment(stream: Ints, positions: Ints, direction: int, other: Form) -> f
     return float((np.isin(near, other.operations) & in_session).any(axis=1).mean())
 
 
-def _outside(ledger: Ledger, form: Form, starts: Ints, stops: Ints) -> Form | None:
-    """The form fitted to those of its occurrences that lie in none of the stretches."""
-    outside = np.searchsorted(starts, form.starts, "right") == np.searchsorted(stops, form.starts, "right")
+def _remainder(ledger: Ledger, form: Form, joined: Form) -> Form | None:
+    outside = ~form.lie_within(joined)
     return ledger.fit(form.starts[outside], form.stops[outside])

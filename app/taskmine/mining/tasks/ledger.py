@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taskmine.mining.compiled import Ints, Longs, kernel
+from taskmine.mining.tasks.book import book_of
 from taskmine.mining.tasks.fitting import Context, Fitter
 from taskmine.mining.tasks.forms import Code, Form
-from taskmine.mining.tasks.parsing import book_of, parse_in_threads
+from taskmine.mining.tasks.parsing import parse_in_threads
 from taskmine.mining.tasks.stream import Floats, counts_in
 
 NOVELTY = 0.3

@@ -16,7 +16,7 @@ from taskmine.mining.options import MiningOptions
 from taskmine.mining.ranking import competition_ranks
 from taskmine.mining.support import threshold
 from taskmine.mining.tasks.counting import Tally, tally_of
-from taskmine.mining.tasks.fitting import FEWEST_OCCURRENCES, RAREST_STEP
+from taskmine.mining.tasks.forms import FEWEST_OCCURRENCES, RAREST_STEP
 from taskmine.mining.tasks.model import Occurrences, StoredForm, Task, Variant
 from taskmine.mining.tasks.stream import Floats
 from taskmine.progress import Progress

@@ -9,9 +9,10 @@ import numpy as np
 from taskmine.log import Log
 from taskmine.mining.budget import THREADS, Budget, spread
 from taskmine.mining.compiled import Longs, kernel
+from taskmine.mining.tasks.book import book_of
 from taskmine.mining.tasks.forms import MOST_STEPS, STEP, Code, loose_code
 from taskmine.mining.tasks.model import Occurrences, StoredForm, Task
-from taskmine.mining.tasks.parsing import SHORTEST_PIECE, Parse, book_of, parse
+from taskmine.mining.tasks.parsing import SHORTEST_PIECE, Parse, parse
 from taskmine.mining.tasks.stream import Floats, Mask, Runs, pieces_of, positions_in, runs_of
 
 LONGEST_PIECE = 500_000  # In events. A session is never cut.

@@ -8,7 +8,7 @@ import polars as pl
 from taskmine.log import Log
 from taskmine.mining.compiled import Ints, Longs
 from taskmine.mining.options import MiningOptions
-from taskmine.mining.tasks.fitting import FEWEST_OCCURRENCES
+from taskmine.mining.tasks.forms import FEWEST_OCCURRENCES
 from taskmine.mining.tasks.model import Task
 from taskmine.mining.tasks.stream import END
 

@@ -10,6 +10,7 @@ from taskmine.mining.options import MiningOptions
 from taskmine.mining.support import threshold
 from taskmine.mining.tasks import notes
 from taskmine.mining.tasks.background import find_background, find_disguised_steps
+from taskmine.mining.tasks.book import book_of
 from taskmine.mining.tasks.chance import chance_of
 from taskmine.mining.tasks.folding import fold
 from taskmine.mining.tasks.learning import FIRST_SAMPLE, learn
@@ -17,7 +18,6 @@ from taskmine.mining.tasks.ledger import Ledger
 from taskmine.mining.tasks.listing import Draft, Lister, wanted
 from taskmine.mining.tasks.locating import stored
 from taskmine.mining.tasks.model import TaskList
-from taskmine.mining.tasks.parsing import book_of
 from taskmine.mining.tasks.stream import sample_of
 from taskmine.progress import Progress, silent
 

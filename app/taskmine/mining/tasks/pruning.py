@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.tasks.fitting import FEWEST_OCCURRENCES
-from taskmine.mining.tasks.forms import Form
+from taskmine.mining.tasks.forms import FEWEST_OCCURRENCES, Form
 from taskmine.mining.tasks.joining import joins
 from taskmine.mining.tasks.ledger import Ledger
 from taskmine.mining.tasks.stream import positions_in

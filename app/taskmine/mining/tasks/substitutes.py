@@ -8,9 +8,10 @@ import numpy as np
 
 from taskmine.log import offsets_of
 from taskmine.mining.compiled import Ints, Longs
+from taskmine.mining.tasks.book import book_of
 from taskmine.mining.tasks.forms import Form
 from taskmine.mining.tasks.ledger import Ledger
-from taskmine.mining.tasks.parsing import book_of, parse
+from taskmine.mining.tasks.parsing import parse
 from taskmine.mining.tasks.stream import END, positions_in
 
 SAMPLED = 64  # Occurrences per form.
