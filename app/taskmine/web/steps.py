@@ -105,7 +105,7 @@ class Marker:
 def _run_edges(
     events: NDArray[np.int32], start: int, stop: int, enough: int, *, from_end: bool = False
 ) -> NDArray[np.int64]:
-    """Where each run of one operation starts, then where the last stops. It may give up after `enough` runs."""
+    """Where each run of one operation starts, then where the last stops. It may end after `enough` runs."""
     if start >= stop:
         return np.array([start])
     reach = 20 * enough  # Nearly always far enough, which spares a scan of a very long session.
