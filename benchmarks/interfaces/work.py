@@ -1,0 +1,80 @@
+"""Long work, through Python, the command line and REST."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import taskmine
+from taskmine.mining import METHODS
+from tests.fixtures.browser import Server
+
+TASKMINE = str(Path(sys.executable).with_name("taskmine"))
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float | None = None
+    remark: str = ""
+
+
+def process(*command: object) -> Cost:
+    """A whole process, from start to exit."""
+    with TemporaryFile("w+") as messages:
+        start = time.perf_counter()
+        child = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=messages)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = status
+        messages.seek(0)
+        remark = "refused" if status else "budget" if "--budget" in messages.read() else ""
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1000, remark)
+
+
+def through_python(path: Path) -> Iterator[tuple[str, Cost]]:
+    start = time.perf_counter()
+    log = taskmine.read(path)
+    yield "read", Cost(time.perf_counter() - start)
+    for method in METHODS:
+        start = time.perf_counter()
+        result = taskmine.mine(log, method=method)
+        yield method, Cost(time.perf_counter() - start, remark="" if result.complete else "budget")
+
+
+def through_commands(path: Path, folder: Path) -> Iterator[tuple[str, Cost]]:
+    yield "read", process(TASKMINE, "sessions", path)
+    for method in METHODS:
+        yield method, process(TASKMINE, "mine", path, "--method", method, "--json")
+    yield "compare", process(TASKMINE, "compare", path, "--by", "plan")
+    yield "export", process(TASKMINE, "export", path, "-o", folder / "events.parquet")
+    yield "report", process(TASKMINE, "report", path, "-o", folder / "report.html")
+
+
+def through_rest(path: Path, server: Server) -> Iterator[tuple[str, Cost]]:
+    """The pages' forms start the same jobs."""
+
+    def job(address: str, method: str = "POST", **request: object) -> Cost:
+        start = time.perf_counter()
+        reply = server.owner.request(method, f"/api/v1{address}", **request)
+        ended = reply.json()
+        while reply.status_code == 202 and not ended["finished_at"]:
+            time.sleep(0.02)
+            ended = server.get(f"/jobs/{ended['id']}")
+        return Cost(time.perf_counter() - start, remark="refused" if ended.get("error") else "")
+
+    with path.open("rb") as content:
+        yield "read", job("/datasets", files={"files": content})
+    yield "tasks and cohesion", job("/runs", json={"dataset_id": 1})
+    for method in METHODS:
+        if method not in ("tasks", "cohesion"):
+            yield method, job("/runs/1/rankings", json={"options": {"method": method}})
+    yield "compare", job("/runs/1/comparisons", json={"a": {"attribute": "plan", "values": ["free"]}})
+    for feature in ("thresholds", "trends", "flow", "groups"):
+        yield feature, job(f"/runs/1/{feature}", "GET")
+    yield "study", job("/studies", json={"run_id": 1})
+    commonest = server.get("/runs/1/operations")["items"][0]["name"]
+    yield "clean", job("/runs", json={"dataset_id": 1, "recipe": {"drop": [commonest]}})
