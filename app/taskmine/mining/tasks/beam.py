@@ -6,7 +6,7 @@ import numpy as np
 
 from taskmine.mining.compiled import Ints, inlined, kernel
 from taskmine.mining.tasks.book import Book
-from taskmine.mining.tasks.forms import INVERSION_BITS, PLACING_BITS, add_step
+from taskmine.mining.tasks.forms import FIXED, INVERSION_BITS, PLACING_BITS, add_step
 from taskmine.mining.tasks.stream import END, Floats, Records
 
 BEAM_BITS = 7.0  # An attempt this far behind the best parse, or a rival of its own form, is given up.
@@ -20,7 +20,8 @@ ATTEMPT = np.dtype(
         ("start", np.int32),
         ("distinct", np.uint32),
         ("gap", np.int32),
-        ("loop_to", np.int64),
+        ("newest", np.int32),  # The step that was last seen for the first time.
+        ("loop_to", np.int32),
         ("loop_bits", np.float64),
         ("leave_bits", np.float64),
         ("saved", np.float64),  # From the start of the session, before paying to close.
@@ -106,7 +107,7 @@ def _begin_attempts(
         if book.openers[step] and _is_among(form, coming) and form != banned and alive < MOST_ATTEMPTS:
             attempt = room.attempts[np.uint32(alive)]
             attempt["form"], attempt["start"], attempt["saved"] = form, position, saved
-            attempt["distinct"] = attempt["low"] = attempt["high"] = 0
+            attempt["distinct"] = attempt["newest"] = attempt["low"] = attempt["high"] = 0
             attempt["closing_bits"], attempt["leave_bits"] = book.forms[form]["closing_bits"], 0.0
             alive += 1
     return alive
@@ -117,6 +118,8 @@ def _take_step(attempt: np.void, form: np.void, steps: Records, index: int, is_r
     step, place = steps[index], index - form["first"]
     if not is_repeat:
         attempt["low"], attempt["high"], inversions = add_step(attempt["low"], attempt["high"], place)
+        inversions = place < attempt["newest"] if form["strictness"] == FIXED else inversions
+        attempt["newest"] = place
         bits = attempt["leave_bits"] + step["first_bits"] + inversions * INVERSION_BITS[form["strictness"]]
         bits += PLACING_BITS[form["strictness"], attempt["distinct"]]
         attempt["distinct"] += 1

@@ -17,7 +17,7 @@ from taskmine.mining.tasks.forms import (
     divergence,
 )
 from taskmine.mining.tasks.ordering import mend_order, note_inversions
-from taskmine.mining.tasks.pricing import Census, price
+from taskmine.mining.tasks.pricing import Census, Totals, price
 from taskmine.mining.tasks.stream import Floats, Mask
 
 MOST_MOVES = 4  # Of steps within the usual order, in one fitting.
@@ -62,20 +62,18 @@ class Fitter:
             return None
         census, starts, stops = self.census, starts.copy(), stops.copy()
         size = _choose_steps(context, starts, stops, census)
-        count, outliers, inversions = _count_occurrences(context, starts, stops, census, size)
+        totals = _count_occurrences(context, starts, stops, census, size)
         for _ in range(MOST_MOVES):
-            if not inversions or not mend_order(census, size, count):
+            if not totals.inversions or not mend_order(census, size, totals.occurrences):
                 break
-            count, outliers, inversions = _count_occurrences(
-                context, starts[:count], stops[:count], census, size
+            totals = _count_occurrences(
+                context, starts[: totals.occurrences], stops[: totals.occurrences], census, size
             )
-        present = census.present[:size].copy()
+        count, present = totals.occurrences, census.present[:size].copy()
         if count < FEWEST_OCCURRENCES or np.count_nonzero(2 * present >= count) < 2:
             return None
         steps = np.empty(size, STEP)
-        outlier_bits, strictness, spelling, description = price(
-            census, context.shares, count, outliers, inversions, steps
-        )
+        outlier_bits, strictness, spelling, description = price(census, totals, context.shares, steps)
         return Form(
             steps=steps,
             outlier_bits=outlier_bits,
@@ -150,20 +148,15 @@ def _is_step(usage: np.void, count: int, inside: float, at_ends: float, share: f
 
 
 @kernel
-def _count_occurrences(
-    context: Context, starts: Ints, stops: Ints, census: Census, size: int
-) -> tuple[int, int, int]:
-    """Trim the stretches to their steps and move those with two or more to the front.
-
-    Gives their number, their outliers, and their pairs of steps that are out of order.
-    """
+def _count_occurrences(context: Context, starts: Ints, stops: Ints, census: Census, size: int) -> Totals:
+    """Trim the stretches to their steps and move those with two or more to the front."""
     for step in range(size):
         census.usage[census.members[step]]["step"] = step
         census.present[step] = census.events[step] = census.unexplained[step] = census.sizes[step] = 0
         for other in range(size):
             census.repeats[step, other] = census.inverted[step, other] = 0
     stream, usage = context.stream, census.usage
-    count = outliers = inversions = 0
+    count = outliers = inversions = jumps = 0
     for stretch in range(len(starts)):
         start, stop = starts[stretch], stops[stretch]
         while start < stop and usage[stream[start]]["step"] < 0:
@@ -178,7 +171,7 @@ def _count_occurrences(
         starts[count], stops[count] = start, stop
         count += 1
         low = high = np.uint64(0)
-        distinct = previous = 0
+        distinct = previous = newest = 0
         for position in range(start, stop):
             step = usage[stream[position]]["step"]
             if step < 0:
@@ -191,7 +184,7 @@ def _count_occurrences(
             else:
                 usage[stream[position]]["latest"] = count
                 low, high, later = add_step(low, high, step)
-                inversions += later
+                inversions, jumps, newest = inversions + later, jumps + (step < newest), step
                 if later:
                     note_inversions(census, step, low, high)
                 census.present[step] += 1
@@ -200,4 +193,4 @@ def _count_occurrences(
             previous = step
     for step in range(size):
         usage[census.members[step]]["step"], usage[census.members[step]]["latest"] = -1, 0
-    return count, outliers, inversions
+    return Totals(count, outliers, inversions, jumps)

@@ -36,7 +36,10 @@ STEP = np.dtype(
 )
 
 # By strictness: the bits for each pair of steps that is out of order, and for placing the nth step at all.
-INVERSION_BITS = np.array([0, 0.05, 0.12, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6])
+INVERSION_BITS = np.array([0, 0.05, 0.12, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 12])
+# The strictest order counts only jumps back from one step to the next. In a long routine a single stray of
+# a late step would otherwise be out of order with everything after it.
+FIXED = len(INVERSION_BITS) - 1
 PLACING_BITS = np.log2(np.cumsum(2.0 ** -np.outer(INVERSION_BITS, np.arange(MOST_STEPS)), axis=1))
 
 

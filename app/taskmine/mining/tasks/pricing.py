@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from taskmine.mining.compiled import Ints, Longs, kernel, subroutine
 from taskmine.mining.tasks.forms import (
+    FIXED,
     INVERSION_BITS,
     PLACING_BITS,
     RAREST_SLIP,
@@ -33,11 +34,17 @@ class Census(NamedTuple):
     sizes: Longs  # How many occurrences have a first step, a second, and so on.
 
 
+class Totals(NamedTuple):
+    occurrences: int
+    outliers: int
+    inversions: int  # Pairs of steps that first appear out of order,
+    jumps: int  # and those pairs with no other first appearance between.
+
+
 @kernel
-def price(
-    census: Census, shares: Floats, count: int, outliers: int, inversions: int, steps: Records
-) -> tuple[float, int, float, float]:
+def price(census: Census, totals: Totals, shares: Floats, steps: Records) -> tuple[float, int, float, float]:
     """Fill in the steps. Gives the bits per outlier, the strictness, and the bits to spell and describe."""
+    count, outliers = totals.occurrences, totals.outliers
     size, number_bits = len(steps), 0.5 * math.log2(count) + 1  # A rate is worth stating only so precisely.
     events = firsts = 0
     for step in range(size):
@@ -66,7 +73,7 @@ def price(
         spelling += own_repeats * steps[step]["repeat_bits"]
         description += plain_bits
 
-    strictness, order_bits = _price_order(census, size, inversions)
+    strictness, order_bits = _price_order(census, totals, size)
     return -math.log2(outlier_rate), strictness, spelling + order_bits, description
 
 
@@ -111,11 +118,11 @@ def _other_repeats(census: Census, steps: Records, step: int) -> int:
 
 
 @subroutine
-def _price_order(census: Census, size: int, inversions: int) -> tuple[int, float]:
+def _price_order(census: Census, totals: Totals, size: int) -> tuple[int, float]:
     """The strictness under which the orders seen cost least, and that cost."""
     best, fewest_bits = 0, math.inf
     for strictness in range(len(INVERSION_BITS)):
-        bits = inversions * INVERSION_BITS[strictness]
+        bits = (totals.jumps if strictness == FIXED else totals.inversions) * INVERSION_BITS[strictness]
         for nth in range(size):
             bits += census.sizes[nth] * PLACING_BITS[strictness, nth]
         if bits < fewest_bits:
