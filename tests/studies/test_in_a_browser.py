@@ -172,12 +172,12 @@ def test_axe_finds_no_serious_fault(mined, path, link, visitor):
     ratings = "\n".join(["rater,pattern,rating,description", *rows])
     mined.owner.post(f"/api/v1{path}/ratings", files={"file": ("r.csv", ratings)}).raise_for_status()
     shared = mined.owner.post(f"/api/v1{path}/shared-link").json()["link"]
-    for device in ({}, PHONE):
+    for device, digit in (({}, "4"), (PHONE, "2")):
         assert serious_faults(visitor(shared, **device)) == []
         rater = visitor(link, **device)
         assert serious_faults(rater) == []
         rater.goto(f"{mined.url}{path}/rate/2")
-        rater.keyboard.press("4")
+        rater.keyboard.press(digit)
         expect(rater.locator("#state")).to_have_text("Saved")
         assert serious_faults(rater) == []
 
