@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from taskmine import Log
+from taskmine.demo import photo_editor_log
 from taskmine.mining import by_support, evidence, growth
 from tests.methods import naive
 from tests.methods.logs import mined, random_sessions
@@ -74,3 +75,15 @@ def test_the_evidence_is_that_of_the_twin(method):
             score = evidence.score(method, len(pattern), np.bincount(support.outliers))
             assert score == naive.score(method, len(pattern), list(counts.values()))
     assert supported > 80
+
+
+@pytest.mark.slow
+@each_method
+def test_pruning_loses_nothing_on_a_log_too_large_for_the_twin(method):
+    sessions = list(photo_editor_log(sessions=600, seed=5))
+    options = {"method": method, "min_support": "8%", "max_size": 5}
+
+    top, everything = mined(sessions, top=30, min_score=-99, **options), mined(sessions, all=True, **options)
+
+    assert len(top) < len(everything)
+    assert top == [row for row in everything if row[0] <= 30]

@@ -22,7 +22,11 @@ def run(site):
     return site.run(options={"method": "cohesive-itemsets", "top": 4})
 
 
-def test_each_pattern_has_its_rank_in_both(site, run, tmp_path):
+@pytest.mark.parametrize(
+    ("reach", "statuses"), [(5_000, {"listed", "ranked"}), (12, {"listed", "ranked", "lower"})]
+)
+def test_each_pattern_has_its_rank_in_both(site, run, tmp_path, monkeypatch, reach, statuses):
+    monkeypatch.setattr("taskmine.rankings.standings.LONGER_LIST", reach)
     (tmp_path / "log.csv").write_text(small_log_csv())
     everything = mine(read(tmp_path / "log.csv"), method="cohesive-itemsets", all=True).patterns
     truth = {pattern.operations: pattern for pattern in everything}
@@ -33,7 +37,7 @@ def test_each_pattern_has_its_rank_in_both(site, run, tmp_path):
     assert [row["own"]["pattern_id"] for row in rows(left)] == [
         each["id"] for each in site.patterns(run, limit=1000)
     ]
-    assert {row["other"]["status"] for row in rows(left)} == {"listed", "lower"}
+    assert {row["other"]["status"] for row in rows(left)} == statuses
     for row in rows(left):
         operations, other = tuple(row["operations"]), row["other"]
         assert other["score"] == truth[operations].score
@@ -42,8 +46,10 @@ def test_each_pattern_has_its_rank_in_both(site, run, tmp_path):
                 listed[operations]["rank"],
                 listed[operations]["id"],
             )
+        elif other["status"] == "ranked":
+            assert other["rank"] == truth[operations].rank
         else:
-            assert len(listed) < other["rank"] <= truth[operations].rank
+            assert reach < other["rank"] <= truth[operations].rank
 
 
 def test_the_widest_disagreements_come_first(site, run):

@@ -47,7 +47,7 @@ def test_a_count_that_is_cut_off_reads_more_than(site, monkeypatch):
     monkeypatch.setattr("taskmine.mining.census.MOST_WORK", 20_000)
     run = site.run()
     assert settled(site, f"/runs/{run}/thresholds")["items"][0]["frequent"]["more"]
-    assert "more than</span>" in site.owner.get(f"/runs/{run}/thresholds").text
+    assert "more than</span><br>" in site.owner.get(f"/runs/{run}/thresholds").text
 
 
 def test_the_curve_is_the_rankings_own(site):

@@ -93,7 +93,7 @@ def _mark_holders(events: Ints, offsets: Longs, places: Ints, sessions: Ints, ho
 @kernel
 def _walk(holders: Words, threshold: int, path: _Path, work_left: int, by_free: Longs, totals: Longs) -> int:
     """Count the sets whose rarest member is the root. Gives the work that is left."""
-    depth = np.int64(0)
+    depth = 0
     while work_left > 0:
         work_left -= _add_next(holders, threshold, path, depth) * (holders.shape[1] + OVERHEAD)
         depth += 1

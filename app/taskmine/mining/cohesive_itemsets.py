@@ -141,7 +141,7 @@ def _might_meet(goal: Goal, floor: Ints, lengths: Ints, longest: Ints, fee: floa
 
     That undercuts the total length of every real choice of sessions, and needs no sorting.
     """
-    whole_fee, paid, support = np.int32(math.ceil(fee)), 0, 0
+    whole_fee, paid, support = math.ceil(fee), 0, 0
     for session in range(len(floor)):
         length = max(floor[session], lengths[session])
         paid += min(length, whole_fee) if longest[session] == ABSENT else length

@@ -83,6 +83,7 @@ class Step(NamedTuple):
 class Tally(NamedTuple):
     """Working space for one pattern: what follows its windows."""
 
+    sightings: Ints  # A row per longer window: the window that it grows from, and its last position.
     followers: Longs  # The operations seen. The next six are per operation.
     supports: Longs
     costs: Longs
@@ -90,7 +91,6 @@ class Tally(NamedTuple):
     windows: Longs
     last_window: Longs  # Counted from 1.
     next_window: Longs  # Where the longer pattern's next window goes, or -1 if it is not kept.
-    sightings: Ints  # A row for each: the window, and the position of the event.
 
 
 def single_operations(stream: Stream, *, first_only: bool = False) -> Frontier:
@@ -135,15 +135,13 @@ def grow(stream: Stream, frontier: Frontier, step: Step) -> Frontier:
     most_children = min(room // step.least_support, len(frontier.members) * stream.operations)
     parents, supports, costs, firsts, ends = np.empty((5, most_children), np.int64)
     added, windows = np.empty((most_children, 1), np.int32), np.empty((room, 3), np.int32)
-    tally = Tally(*np.zeros((7, stream.operations + 1), np.int64), np.empty((room, 2), np.int32))
-    count = _grow(
-        stream, frontier, step, tally, Frontier(added, supports, costs, firsts, ends, windows), parents
-    )
-    members = np.concatenate([frontier.members[parents[:count]], added[:count]], axis=1)
-    filled = windows[: ends[count - 1] if count else 0]
-    # Copies, so that the spare room is let go.
-    return Frontier(
-        members, *(column[:count].copy() for column in (supports, costs, firsts, ends)), filled.copy()
+    children = Frontier(added, supports, costs, firsts, ends, windows)
+    tally = Tally(np.empty((room, 2), np.int32), *np.zeros((7, stream.operations + 1), np.int64))
+    count = _grow(stream, frontier, step, tally, children, parents)
+    # Taking rows by number copies them, so that the spare room is let go.
+    return children.take(np.arange(count))._replace(
+        members=np.concatenate([frontier.members[parents[:count]], added[:count]], axis=1),
+        windows=windows[: ends[count - 1] if count else 0].copy(),
     )
 
 

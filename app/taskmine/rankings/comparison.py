@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from taskmine.errors import InputError
 from taskmine.jobs.work import Work
-from taskmine.mining import METHODS
+from taskmine.progress import Progress, part
 from taskmine.rankings import findings
 from taskmine.rankings.standings import Standing, Standings
 from taskmine.runs.service import ready_log, ready_ranking
@@ -82,26 +82,25 @@ def compare(work: Work, run_id: int, topic: str, one: str, other: str) -> None:
     log = load_log(work.db, ready_log(run))
     first, second = (Standings(work.db, ready_ranking(run, method), log) for method in (one, other))
     content = {
-        one: [asdict(row) for row in _rows(work, first, second, 0)],
-        other: [asdict(row) for row in _rows(work, second, first, 0.5)],
+        one: [asdict(row) for row in _rows(first, second, part(work.progress, 0, 0.5))],
+        other: [asdict(row) for row in _rows(second, first, part(work.progress, 0.5, 1))],
     }
     findings.answer(work, run_id, topic, content, f"/runs/{run_id}/rankings?left={one}&right={other}")
 
 
-def _rows(work: Work, own: Standings, other: Standings, done: float) -> list[Row]:
+def _rows(own: Standings, other: Standings, progress: Progress) -> list[Row]:
     patterns, deadline = own.listed[:MOST_COMPARED], time.monotonic() + MEASURING_SECONDS
     measured = []
     for number, (operations, _) in enumerate(patterns):
-        work.progress(
-            f"Scoring by {METHODS[other.ranking.method].title.lower()}", done + number / len(patterns) / 2
-        )
+        progress("Scoring each list by the other method", number / len(patterns) / 2)
         standing = other.find(operations, own.ordered)
         if standing is None and time.monotonic() < deadline:
             standing = other.measure(operations, own.ordered)
         measured.append((operations, standing or Standing(status="unlisted")))
+    standings = other.with_ranks(measured, part(progress, 0.5, 1))
     return [
         Row(list(operations), here, there, _disagreement(here, there, len(other.listed)))
-        for (operations, here), there in zip(patterns, other.with_ranks(measured), strict=True)
+        for (operations, here), there in zip(patterns, standings, strict=True)
     ]
 
 

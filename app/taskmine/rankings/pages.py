@@ -1,6 +1,6 @@
 """The comparison page and the threshold page."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Request, Response
 
@@ -36,16 +36,21 @@ def comparison_page(
     right = right or comparison.default_rival(run, left)
     missing = [method for method in (left, right) if not run.ranking(method)]
     finding = None if missing or left == right else comparison.compared(db, run, left, right, retry)
-    chosen = {"left": left, "right": right}
     if retry:  # So that a reload does not start a cancelled job yet again.
-        return redirect(request, link(request.url.path, chosen))
+        return redirect(request, link(request.url.path, left=left, right=right))
     sides, names = [], {}
     if finding and finding.content:
         paging = Paging(offset, ROWS_ON_A_PAGE)
         sides = [comparison.side_of(run, finding.content, method, order, paging) for method in (left, right)]
         names = comparison.names_of(db, run, sides)
-    context = {"missing": missing, "finding": finding, "sides": sides, "names": names, "order": order}
-    return render(request, "rankings/comparison.html", run=run, **chosen, **context)
+    context: dict[str, Any] = {
+        "missing": missing,
+        "finding": finding,
+        "sides": sides,
+        "names": names,
+        "order": order,
+    }
+    return render(request, "rankings/comparison.html", run=run, left=left, right=right, **context)
 
 
 @router.post("/runs/{run_id}/rankings/compare")
@@ -77,7 +82,7 @@ def thresholds_page(
         return redirect(request, link(request.url.path, method=method))
     ranking = run.ranking(method)
     curve = ranking and thresholds.score_curve(db, ranking)
-    context = {
+    context: dict[str, Any] = {
         "method": method,
         "ranking": ranking,
         "curve": curve,
