@@ -60,6 +60,11 @@ def test_the_default_support_is_not_lowered_for_nothing():
     assert (result.min_support, result.notes) == (10, ("The minimum support is 5% (10 sessions).",))
 
 
+def test_an_empty_log_has_no_patterns():
+    result = cohesion([], min_support="10%")
+    assert (result.patterns, result.notes) == ([], ("The log has no sessions.",))
+
+
 def test_under_three_sessions_there_is_no_default_support():
     result = cohesion(["ABCABC", "ABC"])
     assert result.patterns == []
@@ -115,7 +120,7 @@ def test_the_budget_stops_mlxtend():
 
 
 def test_a_search_that_needs_too_much_memory_stops_and_says_so(monkeypatch):
-    monkeypatch.setattr(spans, "MOST_ENTRIES", 4)
+    monkeypatch.setattr(spans, "MOST_NUMBERS", 4)
     result = cohesion(shuffled_routine())
     assert not result.complete
     assert "memory" in result.notes[0]

@@ -61,21 +61,21 @@ def _files_used_by(function: Callable[..., Any]) -> set[str]:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It cannot allocate or return arrays."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
     dispatcher._cache = _Cache(function)
-    return dispatcher
+    return cast(Function, dispatcher)
 
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
     _SUBROUTINES.add(function)
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    return numba.extending.register_jitable(**_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """A subroutine of an innermost loop, for which a call would cost as much as its work."""
     _SUBROUTINES.add(function)
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def _instruction(generate: Callable[..., Any]) -> Callable[..., Any]:

@@ -70,6 +70,8 @@ def ranked(
     If the log is a sample, `population` is the number of sessions that `fill` counts in.
     """
     sessions = population or len(log)
+    if not len(log):
+        return Result(method=options.method, patterns=[], sessions=0, notes=("The log has no sessions.",))
     if options.min_support is None:
         steps = support.default_steps(sessions)
     else:
@@ -96,7 +98,7 @@ def ranked(
     if not best.complete:
         notes.append(_stopped_short(best))
     elif not patterns:
-        notes.append(_nothing_found(best, steps[best.threshold], sessions / max(len(log), 1)))
+        notes.append(_nothing_found(best, steps[best.threshold], sessions / len(log)))
     if options.min_support is None and (patterns or not best.complete):
         lowered = "" if best is searches[0] else f", lowered since under {ENOUGH_PATTERNS} patterns qualified"
         notes.append(f"The minimum support is {steps[best.threshold]}{lowered}.")

@@ -38,7 +38,7 @@ class _Announcer(event.Listener):
 def announcing_compiles(progress: Progress) -> Iterator[Progress]:
     """Log a warning if a kernel has to be compiled, and give a `progress` that names that stage meanwhile."""
     announcer = _Announcer(progress)
-    with event.install_listener("numba:compile", announcer):  # type: ignore[no-untyped-call]
+    with event.install_listener("numba:compile", announcer):
         yield announcer.report
 
 

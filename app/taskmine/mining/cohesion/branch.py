@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from taskmine.mining.baskets import Partners, words_for
-from taskmine.mining.cohesion.spans import HEADER, SESSION, START, STOP, Spans, word_at
+from taskmine.mining.cohesion.spans import ENTRY, HEADER, SESSION, START, STOP, Spans, word_at
 from taskmine.mining.compiled import Indexes, Words, bit_at, count_bits, kernel, prefetch, subroutine
 from taskmine.mining.index import LogIndex
 
@@ -25,29 +25,27 @@ def grow_branch(shelves: Sequence[Spans], root: int, partners: Partners) -> Bran
     count = sum(map(len, chosen))
     # Until it is transposed, `near` has each span's bitset of ranks where its bits belong.
     near = np.zeros((64 * words_for(root + 1), words_for(count)), np.uint64)
-    branch = Branch(
-        partners.held, near, np.zeros(words_for(count), np.uint64), np.empty((count, 2), np.uint32)
-    )
+    session_ends, extents = np.zeros(words_for(count), np.uint64), np.empty((count, 2), np.uint32)
+    branch = Branch(partners.held, near, session_ends, extents)
     first = 0
     for spans, picks in zip(shelves, chosen, strict=True):
         _gather(spans.records, picks, first, branch)
         first += len(picks)
     _transpose_squares(near, partners.ranks[0])
-    return Branch(branch.held, near[partners.ranks], branch.session_ends, branch.extents)
+    return Branch(partners.held, near[partners.ranks], session_ends, extents)
 
 
 def whole_sessions(index: LogIndex, partners: Partners) -> Branch:
     """The branch that rules nothing out: each session is one span."""
     sessions = partners.sessions
-    extents = np.column_stack([index.run_offsets[sessions], index.run_offsets[sessions + 1]]).astype(
-        np.uint32
-    )
+    extents = index.run_offsets.view(np.uint32)[np.column_stack([sessions, sessions + 1])]
     session_ends = np.full(words_for(len(sessions)), 2**64 - 1, np.uint64)
     return Branch(partners.held, partners.held, session_ends, extents)
 
 
 @kernel
 def _gather(records: Indexes, picks: Indexes, first: int, branch: Branch) -> None:
+    """Copy the picked records into the branch, from place `first` on, each as far as the root's word."""
     root_word, last = len(branch.near) // 64 - 1, len(picks) - 1
     for pick in range(len(picks)):
         prefetch(records, picks[min(pick + LOOK_AHEAD, last)] + STOP)
@@ -60,7 +58,7 @@ def _gather(records: Indexes, picks: Indexes, first: int, branch: Branch) -> Non
             branch.near[64 * records[entry] + (place & 63), place >> 6] = word_at(records, entry)
             if records[entry] == root_word:
                 break
-            entry += 3
+            entry += ENTRY
 
 
 @kernel

@@ -14,13 +14,14 @@ from taskmine.mining.budget import OutOfMemoryError
 from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, count_bits, kernel, lowest_bit, subroutine
 from taskmine.mining.index import Runs
 
-MOST_ENTRIES = 2**28  # 1 GB of records and as much again for their index, over all threads.
+MOST_NUMBERS = 2**28  # 1 GB of records and as much again for their index, over all threads.
 OVERSHOOT = 2  # Spans this much wider than they need be are half as many, and bound almost as well.
 
 
 # A span is stored as one record, so that reading it costs one trip to memory: a header, and then the number
 # and the bits of each word of its bitset of ranks that is not zero.
 SESSION, START, STOP, LENGTH, HEADER = range(5)  # START and STOP count runs.
+ENTRY = 3  # A word's number, its low half and its high half.
 
 
 class Spans(NamedTuple):
@@ -42,10 +43,8 @@ def find_spans(baskets: Baskets, sessions: Ints, runs: int, size: int, slack: in
     stretch = _Stretch(np.zeros(frequent + 1, np.int32), np.zeros(words_for(frequent + 1), np.uint64))
     stretch.runs[frequent] = 1  # So the rare rank never counts as coming or going.
     # Memory that is never written to costs nothing, so there is room for a span per run.
-    longest_record, allowance = (
-        HEADER + 3 * len(stretch.ranks),
-        MOST_ENTRIES * runs // len(index.run_operations),
-    )
+    longest_record = HEADER + ENTRY * len(stretch.ranks)
+    allowance = MOST_NUMBERS * runs // len(index.run_operations)
     records = np.empty(min(runs * longest_record, allowance) + longest_record, np.uint32)
     end, roots = _slide(index.runs, baskets.rank_of, sessions, size, slack, stretch, records)
     if end < 0 or roots > allowance:
@@ -83,7 +82,7 @@ def _slide(
                 is_new = False
 
             if distinct - is_new >= size:
-                if record + HEADER + 3 * len(stretch.ranks) > len(records):
+                if record + HEADER + ENTRY * len(stretch.ranks) > len(records):
                     return -1, 0
                 records[record + SESSION], records[record + START] = sessions[place], start
                 records[record + STOP] = span_stop
@@ -110,7 +109,7 @@ def _write_words(bitset: Words, records: Indexes, record: int) -> int:
     for number in range(len(bitset)):
         records[entry], records[entry + 1] = number, bitset[number]
         records[entry + 2] = bitset[number] >> np.uint64(32)
-        entry += 3 * (bitset[number] != 0)
+        entry += ENTRY * (bitset[number] != 0)
     records[record + LENGTH] = entry - record
     return entry
 
@@ -128,7 +127,7 @@ def _group_by_root(spans: Spans, size: int) -> None:
         record = 0
         while record < len(records):
             to_skip = size - 1
-            for entry in range(record + HEADER, record + records[record + LENGTH], 3):
+            for entry in range(record + HEADER, record + records[record + LENGTH], ENTRY):
                 roots, first_rank = word_at(records, entry), 64 * records[entry]
                 skipped = min(to_skip, count_bits(roots))
                 to_skip -= skipped

@@ -103,7 +103,9 @@ def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
     hold_all = path.held[-1]  # The last row is spare, since the walk never steps onto a whole set.
     intersect(held, held, hold_all)
     for place in range(first, stop):
-        intersect(hold_all, branch.held[path.choices[above, place]], hold_all)
+        holders = branch.held[path.choices[above, place]]
+        for word in range(len(hold_all)):  # `intersect` is not vectorised when it writes over its input.
+            hold_all[word] &= holders[word]
     least_support = max(count_shared(hold_all, hold_all), goal.threshold)
     if 2 * most_live_sessions(live, live, branch.session_ends) < sessions_counted(goal, least_support):
         return
