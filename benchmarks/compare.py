@@ -125,11 +125,16 @@ def growth() -> None:
         "Event log, Parquet": lambda usage: sum(map(len, export(usage, names, "events", "parquet"))),
     }
 
+    def cpu_seconds(name: str, usage: Usage) -> float:
+        start = time.process_time()
+        work[name](replace(usage))
+        return time.process_time() - start
+
     def row(name: str) -> tuple[str, ...]:
-        small, large = (best_seconds(lambda u=u: work[name](replace(u)), 3, 5) for u in usages)
+        small, large = (min(cpu_seconds(name, usage) for _ in range(2)) for usage in usages)
         return name, f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}×"
 
-    print_table(("Seconds", "100,000 sessions", "1,000,000", "Ratio"), map(row, work))
+    print_table(("CPU seconds", "100,000 sessions", "1,000,000", "Ratio"), map(row, work))
 
 
 if __name__ == "__main__":

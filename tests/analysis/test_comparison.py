@@ -86,6 +86,14 @@ def test_a_task_wholly_on_one_side_is_a_finding():
     assert [row.verdict for row in compare(usage, A).tasks] == ["differs", "unclear"]
 
 
+def test_unless_the_attribute_is_named_after_one_of_its_steps():
+    usage = usage_of([[1]] * 30 + [[0]] * 30, range(60), published=["yes"] * 30 + ["no"] * 30)
+    operations = ("Browse", "File.Preview", "File.Publish", "File.Title")
+    task = replace(usage.tasks[0], operations=operations[1:])
+    usage = replace(usage, log=replace(usage.log, operations=operations), tasks=[task])
+    assert compare_by(usage, "published")[0].tasks[0].verdict == "defines"
+
+
 def test_each_of_several_values_meets_the_others_and_sessions_without_one_stay_out():
     usage = usage_of([[1]] * 20 + [[0]] * 45, range(65), side=["a"] * 20 + ["b", "c"] * 20 + [None] * 5)
     comparisons = compare_by(usage, "side")

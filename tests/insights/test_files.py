@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from taskmine.cli import app
 from tests.fixtures.app import CROP, TEXT, small_log_csv
 from tests.insights.logs import compared
+from tests.studies.conftest import Study
 
 NAME = "=cmd()<script>alert(1)</script>"
 LOG = re.sub(r"(?m)^u(\d+),s", r"person\1,visit", small_log_csv())
@@ -64,6 +65,16 @@ def test_the_report_stands_alone_holds_no_ids_and_can_be_reproduced(site, named_
     assert [(each["operations"], each["occurrences"]) for each in json.loads(again.stdout)["patterns"]] == [
         (each["operations"], each["occurrences"]) for each in site.patterns(named_run, "tasks")
     ]
+
+
+def test_the_report_gives_a_studys_results_but_not_its_raters(site):
+    study = Study(site, site.run(options={"top": 8}))
+    rater = study.invite("Rater Seventeen")
+    for question in range(1, study.size + 1):
+        study.answer(rater, question, value=5, description="Making a caption").raise_for_status()
+    report = report_of(site, study.run_id, ids=True)
+    assert f"1 rater judged {study.size} of {study.size}" in report and "nDCG" in report
+    assert "Making a caption" in report and "Seventeen" not in report + "".join(tables_in(report))
 
 
 def test_exports_carry_names_and_agree_with_the_task_list(site, named_run, log_file, tmp_path):

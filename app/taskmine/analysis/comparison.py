@@ -13,7 +13,7 @@ from taskmine.analysis.length import check_length
 from taskmine.analysis.segments import Segment, listing
 from taskmine.analysis.sessions import has_users
 from taskmine.analysis.sides import NEITHER, Sides, divide_log, split_by
-from taskmine.analysis.usage import Usage, presence, summing
+from taskmine.analysis.usage import Usage, presence, totals
 from taskmine.analysis.verdicts import ERROR_RATE, Comparison, Side, TaskDifference, Verdict
 
 FEWEST_USERS = 3
@@ -35,7 +35,7 @@ def compare_each(usage: Usage, pairs: Sequence[tuple[Segment, Segment | None]]) 
 
 
 def compare_sides(usage: Usage, sides: Sides, comparisons: int = 1) -> Comparison:
-    rows = np.flatnonzero(sides.of_session != NEITHER)
+    rows = usage.by_user[sides.of_session[usage.by_user] != NEITHER]
     sample, unit = _sample(usage, sides, rows)
     usage = on_their_own(usage, sides.defining)
     counts = usage.counts[rows]
@@ -50,9 +50,9 @@ def compare_sides(usage: Usage, sides: Sides, comparisons: int = 1) -> Compariso
     )
     a, b = (_side(usage, name, sample, rows, side) for side, name in enumerate(sides.names))
     testable = min(a.users, b.users) >= FEWEST_USERS
-    rates = (summing(sample.side, 2, sample.weight) @ holds).toarray()
+    rates = totals(holds, sample.side, 2, sample.weight)
     rates /= np.bincount(sample.side, sample.weight)[:, None]
-    held = (summing(sample.side, 2) @ holds).toarray()
+    held = totals(holds, sample.side, 2)
 
     def row(task: int) -> TaskDifference:
         difference, margin = float(rates[0, task] - rates[1, task]), float(plain.margin[task])
@@ -80,7 +80,11 @@ def compare_sides(usage: Usage, sides: Sides, comparisons: int = 1) -> Compariso
 
     tasks = sorted(map(row, range(len(usage.tasks))), key=lambda t: (t.verdict == "defines", -t.difference))
     return Comparison(
-        a=a, b=b, unit=unit, tasks=tuple(tasks), notes=(*sides.notes, *_notes(a, b, unit, sides))
+        a=a,
+        b=b,
+        unit=unit,
+        tasks=tuple(tasks),
+        notes=(*sides.notes, *_notes(a, b, unit, sides.defining, bool(defines.any()))),
     )
 
 
@@ -105,7 +109,7 @@ def _side(usage: Usage, name: str, sample: Sample, rows: Codes, side: int) -> Si
     )
 
 
-def _notes(a: Side, b: Side, unit: str, sides: Sides) -> list[str]:
+def _notes(a: Side, b: Side, unit: str, defining: tuple[str, ...], in_a_task: bool) -> list[str]:
     notes = []
     if unit == "session":
         notes.append(
@@ -118,9 +122,11 @@ def _notes(a: Side, b: Side, unit: str, sides: Sides) -> list[str]:
         notes.append(f"{count}: too few to tell a difference from personal habit, so nothing was tested.")
     elif small.users < FEW_USERS:
         notes.append(f"{count}, so only a very large difference can show.")
-    if sides.defining:
-        notes.append(
-            f"The sides are told apart by {listing(sides.defining)}. "
+    if defining:
+        fate = (
             "A task with such a step would explain itself, so it is shown but not tested."
+            if in_a_task
+            else "No task has that among its usual steps, so none explains itself."
         )
+        notes.append(f"The sides are told apart by {listing(defining)}. {fate}")
     return notes

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from taskmine.analysis.usage import summing
+from taskmine.analysis.usage import summing, totals
+from taskmine.log import offsets_of
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
@@ -17,7 +18,7 @@ USERS_PER_BLOCK = 8192
 
 
 class Sample(NamedTuple):
-    """The sessions under comparison, a row each."""
+    """The sessions under comparison, a row each, in order of user."""
 
     side: Codes  # 0 or 1.
     user: Codes  # Numbered from 0.
@@ -56,7 +57,7 @@ def contrast(holds: csr_array, sample: Sample, stratum: Codes, error_rate: float
 
     weight = sample.weight * (overlap > 0)[stratum]
     stratum_weight = np.bincount(stratum, weight, strata)[:, None]
-    rate = divide((summing(stratum, strata, weight) @ holds).toarray(), stratum_weight)
+    rate = divide(totals(holds, stratum, strata, weight), stratum_weight)
     spread = np.maximum(rate * (1 - rate), 0)
     # A rate fitted to few sessions hugs them, and so understates how they vary.
     leverage = divide(np.bincount(stratum, weight**2, strata)[:, None], stratum_weight**2)
@@ -84,7 +85,8 @@ def squared_user_residuals(
     This is the cluster-robust variance. A user on both sides is one term, so pairing comes free.
     """
     observed = summing(sample.user, sample.users, coefficient) @ table
-    expected = csr_array((coefficient, (sample.user, cell)), shape=(sample.users, len(fitted)))
+    by_user = offsets_of(np.bincount(sample.user))
+    expected = csr_array((coefficient, cell, by_user), shape=(sample.users, len(fitted)))
     total = np.zeros(table.shape[1])
     for first in range(0, sample.users, USERS_PER_BLOCK):
         block = slice(first, first + USERS_PER_BLOCK)
@@ -122,7 +124,7 @@ def _likeness_within_users(holds: csr_array, sample: Sample, stratum: Codes, rat
     pairs = np.square(np.bincount(sample.user, weight)).sum() - np.square(weight).sum()
     if pairs < 1e-6:
         return np.zeros(holds.shape[1])
-    held = (summing(stratum, strata, weight**2) @ holds).toarray()
+    held = totals(holds, stratum, strata, weight**2)
     with_itself = (held * (1 - 2 * rate)).sum(axis=0) + np.bincount(stratum, weight**2, strata) @ rate**2
     covariance = (squared_user_residuals(holds, sample, weight, stratum, rate) - with_itself) / pairs
     variance = np.bincount(stratum, weight, strata) @ (rate * (1 - rate)) / weight.sum()

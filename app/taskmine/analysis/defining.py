@@ -1,5 +1,6 @@
 """An operation that decides a session's side must not count as its own explanation."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,26 +18,36 @@ SESSIONS_PEEKED_AT = 50
 FEWEST_SESSIONS = 10  # On a smaller side, an operation could mark it by luck.
 
 
-def marker(log: Log, in_a: Mask, in_b: Mask) -> tuple[str, ...]:
-    """The one operation, if any, that is in every session of one side and in none of the other.
+def marker(log: Log, in_a: Mask, in_b: Mask, wording: str) -> tuple[str, ...]:
+    """The operation, if any, that an attribute such as `published` was derived from.
 
-    An attribute such as `published` is often derived from an operation. Several that qualify are a finding.
+    It is in every session of one side and in none of the other. If several are, they are a finding,
+    unless the segments' `wording` names one.
     """
-    markers = []
-    for here, there in ((in_a, in_b), (in_b, in_a)):
-        candidates = np.ones(len(log.operations), dtype=np.bool_)
-        # A few sessions rule out nearly every operation, so the whole log is seldom read.
-        for session in np.flatnonzero(here)[:SESSIONS_PEEKED_AT]:
+    if min(in_a.sum(), in_b.sum()) < FEWEST_SESSIONS:
+        return ()
+    markers = [*_markers(log, in_a, in_b), *_markers(log, in_b, in_a)]
+    if len(markers) > 1:
+        words = {name: re.findall(r"[^\W\d_]{4,}", name.casefold()) for name in markers}
+        return tuple(name for name in markers if words[name] and words[name][-1] in wording.casefold())[:1]
+    return tuple(markers)
+
+
+def _markers(log: Log, here: Mask, there: Mask) -> list[str]:
+    """The operations in every session here and in none there."""
+    candidates = np.ones(len(log.operations), dtype=np.bool_)
+    # A few sessions rule out nearly every operation, so the whole log is seldom read.
+    for side, wanted in ((here, True), (there, False)):
+        for session in np.flatnonzero(side)[:SESSIONS_PEEKED_AT]:
             events = log.events[log.offsets[session] : log.offsets[session + 1]]
-            candidates &= np.bincount(events, minlength=len(candidates)) > 0
-        if candidates.any():
-            candidates[log.events[np.repeat(there, log.lengths)]] = False
-        for code in np.flatnonzero(candidates):
-            if sessions.holding(log, [log.operations[code]])[here].all():
-                markers.append(log.operations[code])
-            if len(markers) > 1:
-                return ()
-    return tuple(markers) if min(in_a.sum(), in_b.sum()) >= FEWEST_SESSIONS else ()
+            candidates &= (np.bincount(events, minlength=len(candidates)) > 0) == wanted
+    if not candidates.any():
+        return []
+    places = np.flatnonzero(candidates[log.events])
+    owner = np.searchsorted(log.offsets, places, side="right") - 1
+    owner, code = np.divmod(np.unique(owner * len(candidates) + log.events[places]), len(candidates))
+    in_here, in_there = (np.bincount(code, side[owner]) for side in (here, there))
+    return [log.operations[each] for each in np.flatnonzero((in_here == here.sum()) & (in_there == 0))]
 
 
 def defined_tasks(usage: Usage, defining: tuple[str, ...]) -> Mask:

@@ -18,7 +18,7 @@ from taskmine.analysis.contrast import (
     squared_user_residuals,
     student_margin,
 )
-from taskmine.analysis.usage import presence, summing
+from taskmine.analysis.usage import presence, totals
 
 SESSIONS_PER_STRATUM = 20
 MAX_STRATA = 256
@@ -56,10 +56,11 @@ def check_length(
 
     higher = (plain.difference < 0).astype(np.int64)
     averaging = sample._replace(weight=sample.weight / np.bincount(sample.side, sample.weight)[sample.side])
-    allowed = _typical_growth(counts, sizes, averaging, higher) ** np.where(can_match, 1, UNMATCHED_POWER)
+    means = totals(counts, sample.side, 2, averaging.weight)
+    allowed = _typical_growth(means, sizes, averaging, higher) ** np.where(can_match, 1, UNMATCHED_POWER)
     outgrows = allowed <= 1
-    if not outgrows.all():
-        outgrows |= _exceeds(counts, averaging, higher, np.maximum(allowed, 1), error_rate)
+    if (~outgrows & (np.abs(plain.difference) > plain.margin)).any():
+        outgrows |= _exceeds(counts, means, averaging, higher, np.maximum(allowed, 1), error_rate)
     return LengthCheck(outgrows & (shows | ~can_match), np.where(can_match, matched.difference, np.nan))
 
 
@@ -72,11 +73,11 @@ def _strata(lengths: Codes, weight: Floats) -> Codes:
     return strata
 
 
-def _typical_growth(counts: csr_array, sizes: Sizes, averaging: Sample, higher: Codes) -> Floats:
+def _typical_growth(means: Floats, sizes: Sizes, averaging: Sample, higher: Codes) -> Floats:
     """How many times as much a task's higher side has: the median over the other tasks and other events."""
-    mean_of = summing(averaging.side, 2, averaging.weight)
-    means = (mean_of @ counts).toarray()
-    other_events = (mean_of @ sizes.of_session)[:, None] - means * sizes.of_task
+    other_events = (
+        np.bincount(averaging.side, averaging.weight * sizes.of_session)[:, None] - means * sizes.of_task
+    )
     growth = np.ones(len(higher))
     for task, side in enumerate(higher):
         amounts = np.column_stack([np.delete(means, task, axis=1), other_events[:, task]])
@@ -87,14 +88,12 @@ def _typical_growth(counts: csr_array, sizes: Sizes, averaging: Sample, higher: 
 
 
 def _exceeds(
-    counts: csr_array, averaging: Sample, higher: Codes, factor: Floats, error_rate: float
+    counts: csr_array, means: Floats, averaging: Sample, higher: Codes, factor: Floats, error_rate: float
 ) -> NDArray[np.bool_]:
     """Whether a task's occurrences per session on its higher side pass `factor` times those on the other."""
     side, weight = averaging.side, averaging.weight
     tasks = np.arange(len(higher))
     high, low = (higher, tasks), (1 - higher, tasks)
-    mean_of = summing(side, 2, weight)
-    means = (mean_of @ counts).toarray()
     variance = np.array(
         [squared_user_residuals(counts, averaging, weight * (side == one), side, means) for one in (0, 1)]
     )
@@ -106,7 +105,7 @@ def _exceeds(
     sessions = 1 / np.bincount(side, weight**2)
     sessions_high, sessions_low = sessions[higher], sessions[1 - higher]
     pooled = sessions @ means / (factor * sessions_high + sessions_low)
-    dispersion = divide((mean_of @ counts.power(2)).toarray()[high], means[high]) - means[high]
+    dispersion = divide(totals(counts.power(2), side, 2, weight)[high], means[high]) - means[high]
     modelled = dispersion * pooled * factor * (1 / sessions_high + factor / sessions_low)
 
     users = min(effective_users(averaging, weight, one) for one in (0, 1))

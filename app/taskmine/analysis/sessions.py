@@ -1,5 +1,6 @@
 """Facts about each session of a log, as arrays. Each says plainly when the log cannot give it."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -9,16 +10,21 @@ from numpy.typing import NDArray
 
 from taskmine.analysis.segments import listing
 from taskmine.errors import InputError
-from taskmine.log import Log
+from taskmine.log import Log, offsets_of
 
 
 def attribute(log: Log, name: str) -> pl.Series:
-    """An attribute's value in each session. Letter case matters only between two names that need it."""
+    """An attribute's value in each session. Case, or a prefix like `properties.`, matters only in a tie."""
     columns = log.attributes.columns
-    matches = [name] if name in columns else [known for known in columns if known.lower() == name.lower()]
+    matches = [name] if name in columns else _alike(name, columns)
     if len(matches) != 1:
         raise InputError(f"The log has no attribute {name!r}. Its attributes: {listing(columns)}.")
     return log.attributes[matches[0]]
+
+
+def _alike(name: str, columns: list[str]) -> list[str]:
+    same = [known for known in columns if known.lower() == name.lower()]
+    return same or [known for known in columns if re.split("[.:]", known.lower())[-1] == name.lower()]
 
 
 def has_users(log: Log) -> bool:
@@ -35,7 +41,8 @@ def user_codes(log: Log) -> NDArray[np.int64]:
     """Number the users from 0, in order of name. A session with no known user counts as a user of its own."""
     if not has_users(log):
         return np.arange(len(log))
-    codes = users(log).rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
+    names = pl.Enum(users(log).unique().drop_nulls().sort())
+    codes = users(log).cast(names).to_physical().cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
     unknown = codes < 0
     codes[unknown] = codes.max() + 1 + np.arange(unknown.sum())
     return codes
@@ -49,10 +56,19 @@ def start_days(log: Log) -> NDArray[np.datetime64]:
 
 def nth_of_user(log: Log) -> NDArray[np.int64]:
     """Each session's place among its user's, from 1, by time or else by position. 0 with no user."""
-    starts = np.arange(len(log)) if log.times is None else log.times[log.offsets[:-1]]
-    frame = pl.DataFrame({"user": users(log), "start": starts})
-    nth = pl.col("start").rank("ordinal").over("user") * pl.col("user").is_not_null()
-    return frame.select(nth).to_series().to_numpy().astype(np.int64)
+    known, codes = users(log).is_not_null().to_numpy(), user_codes(log)
+    by_time = (
+        np.arange(len(log)) if log.times is None else np.argsort(log.times[log.offsets[:-1]], kind="stable")
+    )
+    order = in_order_of(codes, by_time)
+    nth = np.empty(len(log), dtype=np.int64)
+    nth[order] = np.arange(1, len(log) + 1) - offsets_of(np.bincount(codes))[codes[order]]
+    return nth * known
+
+
+def in_order_of(codes: NDArray[np.int64], rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The rows, sorted stably by their codes. Sorting packed pairs is several times as fast as `argsort`."""
+    return rows[np.sort(codes[rows] << 32 | np.arange(len(rows))) & 0xFFFFFFFF]
 
 
 def holding(log: Log, operations: Sequence[str]) -> NDArray[np.bool_]:

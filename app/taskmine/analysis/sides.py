@@ -53,7 +53,7 @@ def divide_log(usage: Usage, a: Segment, b: Segment | None = None) -> Sides:
         _require_sessions(in_a, in_b, names, " whose user is in the other segment too")
 
     named = [name for segment in (a, b) if segment for name in (*segment.contains, *segment.lacks)]
-    defining = tuple(dict.fromkeys(named)) or marker(log, in_a, in_b)
+    defining = tuple(dict.fromkeys(named)) or marker(log, in_a, in_b, " ".join(names))
     return Sides(sides_of(in_a, in_b), names, paired, defining, tuple(notes))
 
 

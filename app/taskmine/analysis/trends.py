@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from taskmine.analysis import sessions
 from taskmine.analysis.comparison import compare_sides
 from taskmine.analysis.sides import NEITHER, Sides, sides_of, stayed
-from taskmine.analysis.usage import Usage, presence, summing
+from taskmine.analysis.usage import Usage, presence, totals
 from taskmine.analysis.verdicts import TaskDifference
 
 Axis = Literal["week", "nth"]
@@ -19,6 +19,7 @@ MAX_PERIODS = 60
 MAX_NTH = 30
 # A change is looked for after each of these shares of the sessions; the late ones catch a recent change.
 CUTS = (0.25, 0.5, 0.75, 0.9)
+NTH_CUTS = (1, 3, 6, 12)  # In a user's own sessions, most change comes early.
 NEW_BELOW = 0.2  # A new task's earlier rate is under this share of its later one.
 LEAST_FACTOR = 1.5  # A smaller change is not worth calling out, however certain.
 
@@ -69,14 +70,14 @@ def trends(usage: Usage, axis: Axis, line: Timeline | None = None) -> Trends:
     line = line or timeline(usage, axis)
     known = np.flatnonzero(line.of_session != NEITHER)
     period = line.of_session[known].astype(np.int64)
-    totals = np.bincount(period, minlength=len(line.labels))
-    held = (summing(period, len(totals)) @ presence(usage.counts[known])).toarray().astype(np.int64)
-    shifts = _shifts(usage, line, totals, paired=axis == "nth")
+    sizes = np.bincount(period, minlength=len(line.labels))
+    held = totals(presence(usage.counts[known]), period, len(sizes)).astype(np.int64)
+    shifts = _shifts(usage, line, sizes, paired=axis == "nth")
     return Trends(
         axis=axis,
         step=line.step,
         periods=tuple(
-            Period(label=label, sessions=int(n)) for label, n in zip(line.labels, totals, strict=True)
+            Period(label=label, sessions=int(n)) for label, n in zip(line.labels, sizes, strict=True)
         ),
         tasks=tuple(
             TaskTrend(task=task, sessions=tuple(column), shift=shifts.get(task))
@@ -116,12 +117,13 @@ def _careers(usage: Usage) -> Timeline:
     return Timeline((np.minimum(nth, periods) - 1).astype(np.int8), labels, "nth session")
 
 
-def _shifts(usage: Usage, line: Timeline, totals: NDArray[np.int64], paired: bool) -> dict[int, Shift]:
+def _shifts(usage: Usage, line: Timeline, sizes: NDArray[np.int64], paired: bool) -> dict[int, Shift]:
     """Compare before with after at a few cuts, which share one error rate."""
-    if len(totals) < 2 or not usage.tasks:
+    if len(sizes) < 2 or not usage.tasks:
         return {}
-    reached = np.cumsum(totals)[:-1] / totals.sum()
+    reached = np.cumsum(sizes)[:-1] / sizes.sum()
     cuts = sorted({int(np.abs(reached - share).argmin()) + 1 for share in CUTS})
+    cuts = [cut for cut in NTH_CUTS if cut < len(sizes)] if paired else cuts
     found: list[tuple[TaskDifference, int]] = []
     for cut in cuts:
         after, before = line.of_session >= cut, (line.of_session < cut) & (line.of_session != NEITHER)

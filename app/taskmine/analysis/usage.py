@@ -43,6 +43,11 @@ class Usage:
     def users(self) -> NDArray[np.int64]:
         return sessions.user_codes(self.log)
 
+    @cached_property
+    def by_user(self) -> NDArray[np.int64]:
+        """The sessions in order of user."""
+        return sessions.in_order_of(self.users, np.arange(len(self.log)))
+
 
 def presence(counts: csr_array) -> csr_array:
     """1 where a session holds a task at all."""
@@ -53,6 +58,16 @@ def summing(group: NDArray[np.int64], groups: int, weights: NDArray[np.float64] 
     """The matrix that, multiplied with a table of sessions, adds up each group's rows."""
     weights = np.ones(len(group)) if weights is None else weights
     return csr_array((weights, group, np.arange(len(group) + 1)), shape=(len(group), groups)).T.tocsr()
+
+
+def totals(
+    table: csr_array, group: NDArray[np.int64], groups: int, weights: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
+    """The same sums for a few groups, as a dense table. It is quicker, as it reads sessions in order."""
+    entries, tasks = np.diff(table.indptr), table.shape[1]
+    values = table.data if weights is None else table.data * np.repeat(weights, entries)
+    sums = np.bincount(np.repeat(group * tasks, entries) + table.indices, values, groups * tasks)
+    return sums.astype(np.float64).reshape(groups, tasks)
 
 
 def positions_in(start: NDArray[np.int64], stop: NDArray[np.int64]) -> NDArray[np.int64]:

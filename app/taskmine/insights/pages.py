@@ -1,6 +1,6 @@
 """Pages for trends, flow, user groups, the report, and the sessions behind any of their figures."""
 
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -25,6 +25,7 @@ from taskmine.web.templating import render
 router = page_router()
 
 SESSIONS_ON_A_PAGE = 15
+TASKS_IN_A_ROW = 12
 Shown = Annotated[list[int], Query(max_length=200)]
 
 
@@ -117,6 +118,7 @@ def sessions_page(request: Request, db: Db, insight_id: int, figure: Figured, of
         back=service.page_of(asked.insight, run),
         behind=behind,
         marker=marker,
+        most=TASKS_IN_A_ROW,
         is_own=is_own,
         # Cleaning can drop whole sessions, and the other dataset's pages then number them otherwise.
         has_page=is_own or behind.log.sessions == fetch(db, Dataset, behind.log.dataset_id).log.sessions,
@@ -125,13 +127,10 @@ def sessions_page(request: Request, db: Db, insight_id: int, figure: Figured, of
 
 
 def _as_tasks(db: Db, asked: Asked, behind: Behind) -> list[list[tuple[Entry, int]]]:
-    """Each session as runs of one task, with their lengths."""
+    """Each session's first runs of one task, with their lengths. An extra run says that there are more."""
     index_at = {position: index for index, entry in enumerate(asked.tasks) for position in entry.positions}
-    sessions = [session for session, _, _ in behind.sessions.items]
-    return [
-        [
-            (asked.tasks[index], len(list(repeats)))
-            for index, repeats in groupby(index_at[each] for each in found.task.tolist() if each in index_at)
-        ]
-        for found in occurrences_in(db, asked.insight.ranking, sessions)
-    ]
+    rows = []
+    for found in occurrences_in(db, asked.insight.ranking, [each[0] for each in behind.sessions.items]):
+        runs = groupby(index_at[position] for position in found.task.tolist() if position in index_at)
+        rows.append([(asked.tasks[index], len(list(run))) for index, run in islice(runs, TASKS_IN_A_ROW + 1)])
+    return rows

@@ -103,7 +103,9 @@ def ask(db: Session, run: Run, kind: str, title: str, question: dict[str, Any], 
             db.commit()
         except IntegrityError:  # Somebody else asked at the same moment.
             db.rollback()
-    return up_to_date(db, db.scalars(query).one())
+    if (stored := db.scalar(query)) is None:
+        raise NotFoundError("The run or its dataset has just been deleted.")
+    return up_to_date(db, stored)
 
 
 def up_to_date(db: Session, insight: Insight) -> Asked:
