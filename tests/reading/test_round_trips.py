@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from taskmine.reading.table import PADDING
-from tests.reading.helpers import json_lines, report
+from tests.reading.helpers import json_lines, refusal, report
 
 LETTERS = st.sampled_from("ab é中😀,;\t\"'\\{}[]<>&=\n#")
 NAMES = st.one_of(
@@ -143,3 +143,23 @@ def test_one_session_per_line_or_row(saved, separator):
     assert list(report(saved("\n\n".join(lines), "log.txt")).log) == sessions
     table = pl.DataFrame({"user": ["u"] * 3, "journey": lines}).write_csv()
     assert list(report(saved(table), operation="journey", format="rows").log) == sessions
+
+
+def test_a_session_may_be_spread_over_numbered_columns(saved):
+    log = report(saved("id,Step 1,Step 2,Step 3,plan\na,Open,Crop,,pro\n,,,,\nb,New,Paste,Save,free\n")).log
+    assert (list(log), log.session_ids.to_list()) == (
+        [["Open", "Crop"], ["New", "Paste", "Save"]],
+        ["a", "b"],
+    )
+    assert log.attributes.columns == ["plan"]
+    assert list(report(saved("Open,Crop\nNew,Save\n"), format="rows").log) == [
+        ["Open", "Crop"],
+        ["New", "Save"],
+    ]
+
+
+def test_a_plural_name_alone_does_not_make_a_cell_a_session(saved):
+    assert list(report(saved("session,actions\na,Image Size\na,Save As\n")).log) == [
+        ["Image Size", "Save As"]
+    ]
+    assert "--operation" in refusal(saved("session,sequence,what\na,1,Open\na,2,Crop\n"))

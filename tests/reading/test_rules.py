@@ -127,3 +127,8 @@ def test_an_overlong_name_costs_its_row_and_names_the_limit(saved):
 def test_an_impossible_option_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         taskmine.read("unread.csv", **options)
+
+
+def test_a_row_whose_values_are_usual_names_is_not_the_header(saved):
+    assert "'when', 'kind', 'object'" in refusal(saved("when,kind,object\n1,action,user\n2,event,session\n"))
+    assert "--operation" in refusal(saved("u,page,2026-03-01 10:00\nu,click,2026-03-01 10:01\n"))

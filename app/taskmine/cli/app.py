@@ -30,7 +30,9 @@ AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 def command(function: Callable[..., None]) -> Callable[..., None]:
     """Register a command. A parameter whose type is an options dataclass becomes a flag for each field."""
     parameters = inspect.signature(function).parameters
-    groups = {name: each.annotation for name, each in parameters.items() if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in parameters.items() if is_dataclass(each.annotation)
+    }
 
     @wraps(function)
     def run(**values: Any) -> None:

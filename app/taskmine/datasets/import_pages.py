@@ -73,7 +73,7 @@ def preview_page(
         )
     elif attempt.status == "done" or attempt.active:
         return job_page(request, db, attempt.id)
-    elif attempt.upload != upload_id:
+    elif f"{upload_id}/0" not in attempt.payload.get("files", {}).values():
         raise NotFoundError(f"Job {job} is not an import of this upload.")
     else:
         name, options = attempt.payload["name"], ReadingOptions(**attempt.payload["options"])

@@ -85,12 +85,10 @@ def _open_text(part: Part, format: str | None, chunks: Iterator[bytes], options:
         return Table("spmf", session_lines.read_spmf(part.name, chunks))
     if format != "lines":
         dialect = delimited.sniff(head, options)
-        if (
-            format
-            or options.format
-            or options.columns
-            or dialect.evidence
-            or not session_lines.looks_like_sessions(stripped, part.suffix)
-        ):
+        has_header = options.columns or dialect.evidence
+        is_sessions = options.format == "rows" or (
+            not options.format and session_lines.looks_like_sessions(stripped, part.suffix)
+        )
+        if has_header or not is_sessions:
             return Table("csv", delimited.read_delimited(part.name, chunks, dialect))
     return Table("lines", session_lines.read_lines(part.name, chunks, session_lines.separator_of(lines)))

@@ -105,9 +105,12 @@ def _start_of_list(name: str, head: bytes, start: int) -> int | None:
     )
     if is_event or is_session:  # A file of one record.
         return None
-    spans = zip(inner_starts, inner_ends, strict=False)
-    lists = [(end - begin, begin + 1) for begin, end in spans if list_of_records.match(head, begin)]
-    return max(lists)[1] if lists else None
+    lists = [
+        (plain(before[-1].decode(errors="replace")) in LISTS | {"sessions"}, end - begin, begin + 1)
+        for before, begin, end in zip(keys, inner_starts, inner_ends, strict=False)
+        if list_of_records.match(head, begin)
+    ]
+    return max(lists)[-1] if lists else None
 
 
 def _cut_records(name: str, chunks: Iterable[bytes], line: int, is_in_list: bool) -> Iterator[pl.DataFrame]:

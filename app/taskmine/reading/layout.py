@@ -25,6 +25,7 @@ class Layout:
     vendor: str | None = None
     operation: tuple[str, ...]
     operation_suffixes: tuple[str, ...] = ()  # Added to the name, after a colon.
+    later_steps: tuple[str, ...] = ()  # For a session in each row, with a column for each of its steps.
     naming: Naming | None = None
     session: tuple[str, ...] = ()
     no_session: str | None = None  # A session id that stands for none.
@@ -44,7 +45,9 @@ class Layout:
     def role_columns(self) -> tuple[str, ...]:
         named = (self.naming.rows.column, *self.naming.columns) if self.naming else ()
         single = (self.date, self.lifecycle, self.left_out.column if self.left_out else None)
-        roles = self.operation + self.operation_suffixes + self.session + self.user + self.time
+        roles = (
+            self.operation + self.operation_suffixes + self.later_steps + self.session + self.user + self.time
+        )
         return tuple(
             dict.fromkeys((*roles, *named, *self.tie_breakers, *self.duplicate_key, *filter(None, single)))
         )

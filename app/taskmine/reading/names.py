@@ -57,6 +57,9 @@ DEEDS = USUAL_NAMES["operation"][:4]  # Without `page` and `url`, which a paged 
 DATES = USUAL_NAMES["time"][-1]
 # A column that holds a whole session in each row.
 LISTS = _names("operations events activities actions commands sequence ops steps pages")
+# Or a column for each of its steps.
+STEP = rf"(step|op|page|{_DEEDS.replace(' ', '|')})\d+"
+NUMBERED = r"\D*\d+"
 LIFECYCLE = "lifecycletransition"
 
 

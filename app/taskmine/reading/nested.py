@@ -19,6 +19,7 @@ from taskmine.reading.table import ADDED, FAULT, LINE, TEXT, is_selector, own_co
 Shape = Any
 
 _ROWS_SAMPLED = 1_000
+_MENDED_AT_ONCE = 4_000
 _DEPTH_DECODED = 8  # Anything deeper stays JSON text.
 
 
@@ -189,7 +190,17 @@ def _decode(records: pl.Series, shape: Shape) -> tuple[pl.DataFrame, pl.Series |
         with suppress(pl.exceptions.PolarsError):
             if (fields := decode()).height == len(records):
                 return fields, None
-    # One odd record fails them all in polars, so each is brought into shape first.
+    # One odd record fails them all in polars. Around it, each is brought into shape first.
+    if len(records) > _MENDED_AT_ONCE:
+        pieces = [
+            _decode(records.slice(start, _MENDED_AT_ONCE), shape)
+            for start in range(0, len(records), _MENDED_AT_ONCE)
+        ]
+        marks = [
+            pl.repeat(False, len(fields), eager=True) if marked is None else marked
+            for fields, marked in pieces
+        ]
+        return pl.concat(fields for fields, _ in pieces), pl.concat(marks)
     objects = [_object(record) for record in records]
     lines = [json.dumps(_conformed(found or {}, shape), ensure_ascii=False) for found in [{}, *objects]]
     fields = pl.read_ndjson("\n".join(lines).encode(errors="replace"), schema=schema)

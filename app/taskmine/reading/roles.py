@@ -8,7 +8,18 @@ import polars as pl
 
 from taskmine.reading import limits
 from taskmine.reading.layout import Layout, Naming, Rows
-from taskmine.reading.names import CASES, DATES, LIFECYCLE, LISTS, USUAL_NAMES, best_fits, find, plain
+from taskmine.reading.names import (
+    CASES,
+    DATES,
+    LIFECYCLE,
+    LISTS,
+    NUMBERED,
+    STEP,
+    USUAL_NAMES,
+    best_fits,
+    find,
+    plain,
+)
 from taskmine.reading.options import NO_COLUMN, ReadingOptions
 from taskmine.reading.table import UnsettledError, as_text, is_selector, listed, quoted
 from taskmine.reading.times import CLOCK
@@ -27,7 +38,8 @@ def choose_layout(name: str, sample: Sample, options: ReadingOptions) -> Layout:
         if not (layout.operation[:1] == (first,) and not suffixes):
             layout = replace(layout, operation=(first,), operation_suffixes=tuple(suffixes), naming=None)
     elif not layout.vendor:
-        layout = replace(layout, operation=chooser.operation(taken=options.columns))
+        first, *later = chooser.operation(options.columns, options.format == "rows")
+        layout = replace(layout, operation=(first,), later_steps=tuple(later))
     for role in ("session", "time", "user"):
         if given := getattr(options, role):
             is_refused = given == NO_COLUMN and given not in sample
@@ -60,13 +72,18 @@ class _Chooser:
             raise self._unsettled(f"{problem} {quoted(given)}, which {flag} names.", option)
         return fits[0]
 
-    def operation(self, taken: Sequence[str]) -> tuple[str, ...]:
-        lists = [column for column in self._columns if plain(column) in LISTS]
-        names_in_lists = [
-            column for column in self._columns if plain(column) in {name + "name" for name in LISTS}
-        ]
-        if found := self.usual("operation", taken) or tuple(lists + names_in_lists)[:1]:
+    def operation(self, taken: Sequence[str], is_session_per_row: bool) -> Sequence[str]:
+        """One column or, where each row is a session spread over columns, one for each step."""
+        if found := self.usual("operation", taken):
             return found
+        for column in self._columns:
+            # A lone number under `sequence` or `steps` is a position or a count.
+            is_list = plain(column) in LISTS and not self._holds_numbers(column)
+            if is_list or (plain(column).endswith("name") and plain(column).removesuffix("name") in LISTS):
+                return (column,)
+        step = NUMBERED if is_session_per_row else STEP
+        if len(steps := [column for column in self._columns if re.fullmatch(step, plain(column))]) > 1:
+            return steps
         raise self._unsettled(
             "has no column with a usual name for the operation. Name it with --operation, "
             "or use --format lines if each line is a session.",
@@ -79,6 +96,7 @@ class _Chooser:
         if fits and not any(map(self._first_value, fits)):  # An empty column yields to a filled one.
             fits = best_fits(USUAL_NAMES[role], list(filter(self._first_value, free))) or fits[:1]
         fits = list(filter(self._first_value, fits)) or fits
+        fits += [column for column in free if fits and re.fullmatch(rf"{re.escape(fits[0])} \(\d+\)", column)]
         if len(fits) > 1:
             problem = (
                 f"has several columns that could be the {role}: {listed(fits)}. Choose one with --{role}."
@@ -126,6 +144,9 @@ class _Chooser:
     def _spelled(self, name: str) -> str:
         """A vendor's field that the sample lacks keeps its name, since later rows may hold it."""
         return next(iter(find(name, self._columns)), name)
+
+    def _holds_numbers(self, column: str) -> bool:
+        return not as_text(self._sample[column]).drop_nulls().cast(pl.Float64, strict=False).has_nulls()
 
     def _first_value(self, column: str) -> str:
         return next(iter(as_text(self._sample[column].drop_nulls().head(20)).drop_nulls()), "")

@@ -8,10 +8,11 @@ import polars as pl
 
 from taskmine.reading.events import extract_events, time_column
 from taskmine.reading.json_records import check_depth, load
-from taskmine.reading.names import LISTS, plain, roles_named
+from taskmine.reading.layout import Layout
+from taskmine.reading.names import LISTS, find, plain, roles_named
 from taskmine.reading.nested import JsonColumns, flatten
 from taskmine.reading.options import ReadingOptions
-from taskmine.reading.roles import choose_layout
+from taskmine.reading.roles import Sample, choose_layout
 from taskmine.reading.session_lines import separator_of, split_sessions
 from taskmine.reading.table import FAULT, OPENS, PADDING, as_text, own_columns
 from taskmine.reading.times import Style, style_of
@@ -47,11 +48,17 @@ class RowReader:
         layout = choose_layout(name, fields.sample, options)
         self._operation = operation = layout.operation[0]
         values = fields.sample.get(operation, pl.Series(dtype=pl.String))
-        is_list_text = values.dtype == pl.String and (options.format == "rows" or plain(operation) in LISTS)
-        self._separator = separator_of(values.drop_nulls()) if is_list_text else None
+        self._separator = (
+            _separator(values, layout, fields.sample, options) if values.dtype == pl.String else None
+        )
+        is_list_text = bool(self._separator or layout.later_steps)
         self._is_list = is_list_text or values.dtype in (pl.List, pl.Array)
         is_xes_trace = format == "xes" and options.session in (None, "case:concept:name")
         has_own_sessions = is_xes_trace or (bool(self._is_list or fields.record_list) and not layout.session)
+        if has_own_sessions and not layout.session and (ids := tuple(find("id", list(fields.sample))[:1])):
+            layout = replace(
+                layout, session=ids, attributes=tuple(name for name in layout.attributes if name not in ids)
+            )
         is_in_order = self._is_list or (is_xes_trace and not options.time)
         self.layout = replace(layout, is_in_order=is_in_order, has_own_sessions=has_own_sessions)
         self.format = layout.vendor or ("rows" if is_list_text else format)
@@ -78,8 +85,11 @@ class RowReader:
         if self._fields.record_list:
             rows = _one_per_row(rows, self._fields.record_list)
         elif self._is_list:
-            sessions = flatten(own_columns(rows), [self._operation])[self._operation]
-            rows = _one_per_row(rows.with_columns(self._as_lists(sessions)), self._operation)
+            steps = flatten(own_columns(rows), [self._operation, *self.layout.later_steps])
+            rows = _one_per_row(
+                rows.with_columns(self._as_lists(list(steps.values())).alias(self._operation)),
+                self._operation,
+            )
             if rows[self._operation].dtype == pl.String:  # Padding between separators is no event.
                 rows = _keeping(rows, rows[self._operation].str.strip_chars(PADDING).ne_missing(""))
         columns = flatten(own_columns(rows), self._paths)
@@ -100,7 +110,10 @@ class RowReader:
         attributes = {name: values.filter(~is_filler) for name, values in attributes.items()}
         return Extract(_keeping(rows, ~is_filler), events.filter(~is_filler), attributes, times)
 
-    def _as_lists(self, sessions: pl.Series) -> pl.Series:
+    def _as_lists(self, columns: list[pl.Series]) -> pl.Series:
+        sessions = columns[0]
+        if self.layout.later_steps:
+            return pl.select(pl.concat_list(map(as_text, columns)).list.drop_nulls()).to_series()
         if self._separator is None:
             return sessions.arr.to_list() if sessions.dtype == pl.Array else sessions
         text = as_text(sessions)
@@ -128,6 +141,19 @@ class RowReader:
         is_void = pl.all_horizontal(True, *((text == "") | (text == text.name.lower()) for text in texts))
         is_filler = pl.select(is_void & pl.repeat(bool(texts), len(suspects))).to_series()
         return pl.repeat(False, rows.height, eager=True).scatter(suspects, is_filler)
+
+
+def _separator(values: pl.Series, layout: Layout, sample: Sample, options: ReadingOptions) -> str | None:
+    """What stands between the operations in a cell, if each cell of this column holds a whole session."""
+    if layout.later_steps or not (options.format == "rows" or plain(values.name) in LISTS):
+        return None
+    separator = separator_of(values.drop_nulls())
+    if options.format == "rows" or values.str.starts_with("[").any():
+        return separator
+    # A column called `actions` may well hold one action in each row, with spaces in its name.
+    ids = [sample[name] for name in (*layout.session, *layout.user) if name in sample]
+    has_row_per_event = pl.DataFrame(ids).is_duplicated().any() if layout.session else bool(layout.time)
+    return None if has_row_per_event and (layout.session or separator == " ") else separator
 
 
 def _holds_records(column: pl.Series) -> bool:

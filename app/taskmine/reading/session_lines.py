@@ -58,7 +58,7 @@ def read_lines(name: str, chunks: Iterable[bytes], separator: str) -> Iterator[p
 
 
 def looks_like_spmf(lines: list[str]) -> bool:
-    sessions = [line for line in lines if not line.startswith(("@", "#", "%"))]
+    sessions = [line for line in lines if not line.startswith(("@", "#", "%"))][:10]
     ended = [line for line in sessions if re.match(r"(<\d+>\s+)?(\d+\s+)+-[12](\s|$)", line)]
     return lines[0].startswith(("@CONVERTED_FROM", "@ITEM=")) or 2 * len(ended) > len(sessions)
 

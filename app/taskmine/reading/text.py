@@ -57,7 +57,9 @@ def whole_lines(name: str, chunks: Iterable[bytes], width: int = 1, first_line: 
     for chunk in chunks:
         end = chunk.rfind(b"\n") + 1
         if end:
-            for data, lines in _bounded(rest + chunk[:end], max(1, _CELLS_PER_BLOCK // (width + 8))):
+            for data, lines in _bounded(
+                rest + memoryview(chunk)[:end], max(1, _CELLS_PER_BLOCK // (width + 8))
+            ):
                 yield Block(data, first_line, lines)
                 first_line += lines
             rest = b""

@@ -1,6 +1,7 @@
 """A column of times, however spelled, as microseconds since 1970 UTC. Pure functions over polars columns."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 import polars as pl
@@ -70,23 +71,26 @@ def _parse(values: pl.Series, style: Style, timezone: str) -> pl.DataFrame:
         return _readings(values.dt.total_microseconds())
     if values.dtype.is_integer() and style in _COUNTS:
         return _from_epoch(values.cast(pl.Int64, strict=False))
-    text = as_text(values)
-    first = next(iter(text.drop_nulls().head(1)), "")
-    parsers = [
+    first = next(iter(as_text(values.head(20)).drop_nulls()), "")
+    is_iso = bool(re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?Z?", first))
+    text = (
+        values if is_iso and values.dtype == pl.String else as_text(values)
+    )  # Trimming costs half as much as parsing.
+    parsers: list[Callable[[pl.Series], pl.DataFrame]] = [
         lambda text: _from_written(text, style, timezone),
         lambda text: _from_numbers(text, style, timezone),
         lambda text: _from_written(_respelled(text), style, timezone),
     ]
     if style in (*_COUNTS, "serial"):
         parsers.insert(0, parsers.pop(1))
-    elif re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?Z?", first):
+    if is_iso:
         parsers.insert(0, lambda text: _from_iso(text, first, timezone))
     times = parsers[0](text)
     for parse in parsers[1:]:
         left = (times["day_first"].is_null() & times["month_first"].is_null() & text.is_not_null()).arg_true()
         if left.is_empty():
             break
-        found = parse(text[left])
+        found = parse(as_text(text[left]))
         times = pl.DataFrame([column.clone().scatter(left, found[column.name]) for column in times])
     return times
 
