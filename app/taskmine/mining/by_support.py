@@ -17,7 +17,8 @@ class BySupport:
     """Ranks a stream's subsequences or, if `unbroken`, its runs of neighbouring events."""
 
     def __init__(self, stream: Stream, *, unbroken: bool = False) -> None:
-        self.stream, self.unbroken = stream, unbroken
+        # An unbroken window can be followed by only one operation, so it needs far less room.
+        self.stream, self.unbroken = stream._replace(variety=1) if unbroken else stream, unbroken
         self.singles = growth.single_operations(stream, first_only=not unbroken)
 
     def fill(self, search: Search) -> None:
@@ -69,4 +70,5 @@ class _Level:
 
     def _longer(self, batch: Frontier) -> Frontier:
         step = Step(self._least_support(), batch.size if self.unbroken else ABSENT, repeats=self.unbroken)
-        return self.hopeful(growth.grow(self.stream, self.hopeful(batch), step))
+        batch = self.hopeful(batch)
+        return self.hopeful(growth.grow(self.stream, batch, step)) if len(batch.members) else batch

@@ -50,7 +50,7 @@ def _fill(search: Search) -> None:
 
 class Branch(NamedTuple):
     members: tuple[int, ...]
-    parent_windows: Ints | None  # Of all but the last member. Its own are found when it is visited.
+    windows: Ints
     on_offer: Ints  # The operations that may still be added.
 
 
@@ -63,16 +63,33 @@ class _Pass:
 
     def explore(self, root: int) -> None:
         code, partners = int(self.baskets.codes[root]), self.baskets.partners(root).codes
-        waiting = [Branch((code,), None, partners)] if 1 + len(partners) >= self.sizes[0] else []
-        while waiting:
+        if 1 + len(partners) < self.sizes[0]:
+            return
+        path = [self._visit(Branch((code,), self.widener.windows_of(code), partners))]
+        while path:
+            if branch := next(path[-1], None):
+                path.append(self._visit(branch))
+            else:
+                path.pop()
+
+    def _visit(self, branch: Branch) -> Iterator[Branch]:
+        """Offer the sets with one more member, and give those that are worth growing further."""
+        members, windows, on_offer = branch
+        self.search.budget.check()
+        lengths = self.widener.shortest_with_each(windows, on_offer, self._longest(self.sizes[-1]))
+        if len(members) + 1 in self.sizes:
+            self._offer(members, on_offer, lengths)
+        if len(members) + 1 == self.sizes[-1]:
+            return
+        # Rarest first: each later branch then has fewer ways to lose sessions.
+        rows = np.argsort((lengths < ABSENT).sum(axis=1), kind="stable")
+        rows = self._hopeful(len(members), np.zeros(lengths.shape[1], np.int32), lengths, rows)
+        for place in reversed(range(len(rows) - 1)):
             self.search.budget.check()
-            members, parent_windows, on_offer = waiting.pop()
-            windows = self.widener.windows_with(parent_windows, members[-1])
-            lengths = self.widener.shortest_with_each(windows, on_offer, self._longest(self.sizes[-1]))
-            if len(members) + 1 in self.sizes:
-                self._offer(members, on_offer, lengths)
-            if len(members) + 1 < self.sizes[-1]:
-                waiting += self._branches(Branch(members, windows, on_offer), lengths)
+            later = self._hopeful(len(members) + 1, lengths[rows[place]], lengths, rows[place + 1 :])
+            if len(later):
+                added = int(on_offer[rows[place]])
+                yield Branch((*members, added), self.widener.windows_with(windows, added), on_offer[later])
 
     def _longest(self, size: int) -> int:
         return longest_allowed(size, self.search.options.min_ratio)
@@ -86,16 +103,6 @@ class _Pass:
         if good.any():
             sets = np.column_stack([np.tile(members, (good.sum(), 1)), on_offer[good]])
             offer(self.search, np.sort(sets), scores[good], supports[good])
-
-    def _branches(self, parent: Branch, lengths: Ints) -> Iterator[Branch]:
-        members, windows, on_offer = parent
-        # Rarest first: each later branch then has fewer ways to lose sessions.
-        rows = np.argsort((lengths < ABSENT).sum(axis=1), kind="stable")
-        rows = self._hopeful(len(members), np.zeros(lengths.shape[1], np.int32), lengths, rows)
-        for place, row in enumerate(rows[:-1].tolist()):
-            later = self._hopeful(len(members) + 1, lengths[row], lengths, rows[place + 1 :])
-            if len(later):
-                yield Branch((*members, int(on_offer[row])), windows, on_offer[later])
 
     def _hopeful(self, members: int, floor: Ints, lengths: Ints, rows: Longs) -> Longs:
         """The rows whose operations could be in a listed set, if no window of it is shorter than `floor`."""

@@ -26,7 +26,7 @@ class Stream(NamedTuple):
     offsets: Longs
     clock: Ints
     operations: int
-    variety: int  # No session has more distinct operations.
+    variety: int  # The most distinct operations that can follow a window.
 
     @classmethod
     def of(cls, events: Ints, offsets: Longs, operations: int, clock: Ints | None = None) -> "Stream":

@@ -103,7 +103,7 @@ METHODS = {
         ordered=True,
         window=SHORTEST,
         scored_by="ratio",
-        max_size=4,  # Each further step costs about five times as much, as every order counts apart.
+        max_size=4,  # Every order counts apart, so each further step costs several times as much.
     ),
     "ngrams": Method(
         module="ngrams",

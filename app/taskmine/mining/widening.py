@@ -12,10 +12,10 @@ from taskmine.mining.spans import ABSENT
 class Widener(NamedTuple):
     singles: Frontier  # Every event, by operation.
 
-    def windows_with(self, windows: Ints | None, operation: int) -> Ints:
-        """The windows once the operation is added. `None` stands for the empty set."""
-        if windows is None:
-            return self.singles.windows[self.singles.firsts[operation] : self.singles.ends[operation]]
+    def windows_of(self, operation: int) -> Ints:
+        return self.singles.windows[self.singles.firsts[operation] : self.singles.ends[operation]]
+
+    def windows_with(self, windows: Ints, operation: int) -> Ints:
         wider, count, _ = self._widen(windows, np.array([operation], np.int32), ABSENT)
         return wider[:count]
 
