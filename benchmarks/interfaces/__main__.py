@@ -70,7 +70,8 @@ def print_visits(log: str, healthz: float, visits: list[Visit]) -> None:
         f"\n{log}: {len(visits)} kinds of page and read call. /healthz has a p95 of {healthz * 1000:.1f} ms. "
         f"Over 50 times that: {sum(each.p95 > limit for each in visits)} by p95, "
         f"{sum(each.first > limit for each in visits)} on the first visit. "
-        f"Over 100 ms: {sum(each.p95 > 0.1 for each in visits)} and {sum(each.first > 0.1 for each in visits)}. "
+        f"Over 100 ms: {sum(each.p95 > 0.1 for each in visits)} "
+        f"and {sum(each.first > 0.1 for each in visits)}. "
         f"Largest: {max(each.size for each in visits) // 1000} KB. "
         f"Server errors: {[each.url for each in visits if each.status >= 500] or 'none'}.\n"
     )

@@ -115,7 +115,9 @@ def normal_margin(variance: Floats, error_rate: float) -> Floats:
 def divide(top: NDArray[np.number], bottom: NDArray[np.number]) -> Floats:
     """0 where there is nothing to divide by."""
     top, bottom = np.broadcast_arrays(top, bottom)
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
+    quotients = np.zeros(top.shape)
+    np.divide(top, bottom, out=quotients, where=bottom > 0)
+    return quotients
 
 
 def _likeness_within_users(holds: csr_array, sample: Sample, stratum: Codes, rate: Floats) -> Floats:

@@ -63,12 +63,12 @@ def nth_of_user(log: Log) -> NDArray[np.int64]:
     order = in_order_of(codes, by_time)
     nth = np.empty(len(log), dtype=np.int64)
     nth[order] = np.arange(1, len(log) + 1) - offsets_of(np.bincount(codes))[codes[order]]
-    return nth * known
+    return np.where(known, nth, 0)
 
 
 def in_order_of(codes: NDArray[np.int64], rows: NDArray[np.int64]) -> NDArray[np.int64]:
     """The rows, sorted stably by their codes. Sorting packed pairs is several times as fast as `argsort`."""
-    return rows[np.sort(codes[rows] << 32 | np.arange(len(rows))) & 0xFFFFFFFF]
+    return rows.take(np.sort(codes[rows] << 32 | np.arange(len(rows))) & 0xFFFFFFFF)
 
 
 def holding(log: Log, operations: Sequence[str]) -> NDArray[np.bool_]:

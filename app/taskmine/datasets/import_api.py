@@ -25,7 +25,10 @@ _FIELDS = form_fields(ReadingOptions)
 
 
 def _described(field: FormField) -> dict[str, Any]:
-    kind = {bool: {"type": "boolean"}, tuple: {"type": "array", "items": {"type": "string"}}}
+    kind: dict[type, dict[str, Any]] = {
+        bool: {"type": "boolean"},
+        tuple: {"type": "array", "items": {"type": "string"}},
+    }
     choices = {"enum": list(field.choices)} if field.choices else {}
     return kind.get(type(field.default), {"type": "string"}) | choices | {"description": field.description}
 

@@ -69,7 +69,7 @@ def preview_page(
     if attempt is None:
         name, options = (
             request.query_params.get("name"),
-            _options(FormData(request.query_params.multi_items())),
+            _options(FormData([*request.query_params.multi_items()])),
         )
     elif attempt.status == "done" or attempt.active:
         return job_page(request, db, attempt.id)
@@ -86,7 +86,7 @@ def preview_page(
 
 @router.get("/import/{upload_id}/preview")
 def preview_part(request: Request, settings: AppSettings, upload_id: str) -> Response:
-    query = FormData(request.query_params.multi_items())
+    query = FormData([*request.query_params.multi_items()])
     context = _previewed(fetch_upload(settings, upload_id), _options(query), None)
     response = render(request, "datasets/import_refresh.html", **context)
     filled = {key: [value for value in query.getlist(key) if value] for key in query}

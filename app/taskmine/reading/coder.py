@@ -8,9 +8,9 @@ Codes = NDArray[np.unsignedinteger]
 
 
 def normalised(text: pl.Series) -> pl.Series:
-    """One spelling for each accented letter, and no NUL, which databases cannot store."""
+    """One spelling for each accented letter, and a visible symbol for NUL, which databases cannot store."""
     if text.str.contains(r"[^\x01-\x7f]").any():
-        return text.str.replace_all("\0", "", literal=True).str.normalize("NFC")
+        return text.str.replace_all("\0", "␀", literal=True).str.normalize("NFC")
     return text
 
 

@@ -72,7 +72,8 @@ def list_files(source: object) -> dict[str, Path]:
     if isinstance(source, Mapping):
         files = {str(name): Path(path) for name, path in source.items()}
     else:
-        given = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+        is_several = isinstance(source, Iterable) and not isinstance(source, str)
+        given: list[Any] = list(source) if is_several else [source]
         if not all(isinstance(path, str | os.PathLike) for path in given):
             raise InputError(
                 "A log is a path, a list of paths, or a pandas or polars frame. "
@@ -114,7 +115,7 @@ class Unpacker:
 
     def __iter__(self) -> Iterator[Part]:
         for (name, path), size in zip(self._files.items(), self._sizes, strict=True):
-            with _naming_damage(name), path.open("rb", buffering=HEAD_BYTES) as self._file:
+            with _naming_damage(name), io.BufferedReader(io.FileIO(path), HEAD_BYTES) as self._file:
                 yield from self._unpack(Part(name, self._file, self._file.peek(), self._file.seekable()), 0)
             self._packed_done += size
 

@@ -58,6 +58,7 @@ def read_json(name: str, head: bytes, chunks: Iterable[bytes]) -> Iterator[pl.Da
     inside = _start_of_list(name, head, start)
     skipped = start if inside is None else inside
     chunks, first_line = _without(skipped, chunks), 1 + count_lines(head[:skipped])
+    batches: Iterator[pl.DataFrame]
     if inside is None and not re.compile(rb"[\[{][ \t]*\n").match(head, start):
         batches = map(lines_of, whole_lines(name, chunks, first_line=first_line))
     else:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any
@@ -182,7 +182,7 @@ def _decode(records: pl.Series, shape: Shape) -> tuple[pl.DataFrame, pl.Series |
     schema = {key: _dtype(inner) for key, inner in shape.items()}
     records = records.fill_null("{}")
     # The second is the more lenient and uses every core, but is ten times slower on lists.
-    decoders = [
+    decoders: list[Callable[[], pl.DataFrame]] = [
         lambda: records.str.json_decode(pl.Struct(schema)).struct.unnest(),
         lambda: pl.read_ndjson(b"{}\n" + records.str.join("\n").cast(pl.Binary).item(), schema=schema)[1:],
     ]

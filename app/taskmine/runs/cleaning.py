@@ -60,7 +60,7 @@ def undo_rules(db: Session, run: Run, rules: Recipe) -> Run:
             if rule not in kept[kind]:
                 raise InputError(f"This run's recipe has no rule --{kind} {quoted(rule)}.")
             del kept[kind][len(kept[kind]) - 1 - kept[kind][::-1].index(rule)]
-    return _rerun_with(db, run, Recipe(**kept))
+    return _rerun_with(db, run, Recipe(**{kind: tuple(written) for kind, written in kept.items()}))
 
 
 def _rerun_with(db: Session, run: Run, recipe: Recipe) -> Run:

@@ -1,5 +1,7 @@
 """Any method on a `SparkLog`, with a word on what was sampled and what was counted."""
 
+from dataclasses import replace
+
 from taskmine.mining import MiningOptions, Result, mine
 from taskmine.mining.tasks.model import TaskList
 from taskmine.progress import Progress
@@ -41,4 +43,4 @@ def mine_log(log: SparkLog, options: MiningOptions, progress: Progress) -> Count
         candidates=candidates,
     )
     kind = CountedTasks if isinstance(result, TaskList) else Counted
-    return kind(**vars(result) | {"notes": (*result.notes, note), "coverage": coverage})
+    return replace(kind(coverage=coverage, **vars(result)), notes=(*result.notes, note))

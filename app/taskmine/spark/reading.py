@@ -20,7 +20,7 @@ from taskmine.reading.report import Reading, RowCounts
 from taskmine.spark import sources
 from taskmine.spark.census import Census
 from taskmine.spark.cutting import Partition, cut
-from taskmine.spark.listing import Hadoop
+from taskmine.spark.listing import File, Hadoop
 from taskmine.spark.log import SparkLog
 from taskmine.spark.options import Sampling
 from taskmine.spark.ordering import Order, mirrors_of, without_duplicates
@@ -30,7 +30,8 @@ from taskmine.spark.sifting import Chunk, Readers, Receipt, first_readers, has_i
 
 Item = TypeVar("Item")
 
-_FILES_FOR_LAYOUT = 8
+_TINY_BYTES = 200_000
+_TINY_FILES = 16
 
 
 def read_source(source: Any, options: ReadingOptions, sampling: Sampling, progress: Progress) -> SparkLog:
@@ -98,7 +99,7 @@ def _open(source: Any, options: ReadingOptions) -> tuple[SparkSession, list[sour
         whole = sources.of_frame(source)
         if readers := first_readers(whole, options):
             return source.sparkSession, [whole], readers
-        raise no_rows(["The frame"])
+        raise no_rows([sources.FRAME])
     paths = list(source) if isinstance(source, list | tuple) else [source]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("A log on Spark is a Spark DataFrame, a path or a list of paths.")
@@ -106,14 +107,21 @@ def _open(source: Any, options: ReadingOptions) -> tuple[SparkSession, list[sour
         raise InputError("No Spark session is active. Start one, as with taskmine.spark.connect('local[*]').")
     files = Hadoop(session).files_at([os.fspath(path) for path in paths])
     filled = [file for file in files if file.size]
-    for first in range(0, len(filled), _FILES_FOR_LAYOUT):
-        few = filled[first : first + _FILES_FOR_LAYOUT]
-        # A single machine looks past a first file only if that is tiny.
-        enough = next((n for n, size in enumerate(accumulate(f.size for f in few), 1) if size > 2**20), None)
-        for head in [few[:enough], *([file] for file in few[enough or len(few) :])]:
-            if readers := first_readers(sources.of_files(session, head, options)[0], options):
+    for head in _in_small_groups(filled):
+        for opening in sources.of_files(session, head, options):
+            if readers := first_readers(opening, options):
                 return session, sources.of_files(session, filled, options), readers
     raise no_rows([file.name for file in files])
+
+
+def _in_small_groups(files: list[File]) -> Iterator[list[File]]:
+    """One tiny file may not show all the columns."""
+    group: list[File] = []
+    for file in files:
+        group.append(file)
+        if file.size > _TINY_BYTES or len(group) == _TINY_FILES or file is files[-1]:
+            yield group
+            group = []
 
 
 def _cut(

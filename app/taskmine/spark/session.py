@@ -42,7 +42,7 @@ class SparkError(TaskmineError):
 
 def require_spark() -> None:
     if not (find_spec("pyspark") and find_spec("pyarrow")):
-        raise SparkError("Spark support is not installed. Install it with: pip install 'taskmine[spark]'")
+        raise SparkError("Spark support is not installed. In a clone, run: pip install '.[spark]'")
 
 
 @contextmanager
@@ -75,7 +75,7 @@ def connect(master: str) -> Iterator[SparkSession]:
 @contextmanager
 def naming_failures(what: str = "Spark failed") -> Iterator[None]:
     """Java's stack trace is in Spark's own log, so one line of it will do."""
-    from py4j.protocol import Py4JError
+    from py4j.protocol import Py4JError  # type: ignore[import-untyped]
     from pyspark.errors import PySparkException
 
     with warnings.catch_warnings():
@@ -91,7 +91,7 @@ def cause_in(trace: str) -> str:
     """The innermost line of a Java or Python stack trace that names an error."""
     if re.search(r"No module named '(taskmine|polars|numba|pyarrow|pandas)'", trace):
         return (
-            "the executors' Python lacks Taskmine. Install 'taskmine[spark]' on every node, "
+            "the executors' Python lacks Taskmine. Install it with its spark extra on every node, "
             "and name that Python in PYSPARK_PYTHON."
         )
     causes = re.findall(r"[\w.]*(?:Error|Exception): .+", trace)

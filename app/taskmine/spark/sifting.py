@@ -61,7 +61,7 @@ class Receipt:
 def first_readers(source: Source, options: ReadingOptions) -> Readers:
     """The layout that the first rows suggest, chosen once so that every piece is read alike."""
     with TemporaryDirectory() as scratch:
-        head = source.rows.limit(_ROWS_FOR_LAYOUT).toArrow().to_batches()
+        head = source.head(_ROWS_FOR_LAYOUT)
         pieces = sorted(source.pieces(head, Path(scratch)), key=lambda piece: piece[:3])
         files = {piece.name: piece.content for piece in pieces if isinstance(piece.content, Path)}
         for content in [files] if files else [piece.content for piece in pieces]:

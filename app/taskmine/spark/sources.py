@@ -17,6 +17,7 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
@@ -28,11 +29,11 @@ from taskmine.reading.table import LINE
 from taskmine.reading.text import encoding_of
 from taskmine.spark.listing import File, Hadoop
 
+FRAME = "The frame"
 SMALL_FILE_BYTES = 32 * 2**20
 LARGEST_WHOLE_FILE = 2**31 - 1  # A Java array's limit.
 _ROWS_PER_FRAME = 500_000
 _PATH, _START = "__path", "__start"
-_FRAME = "The frame"
 
 
 class Piece(NamedTuple):
@@ -48,6 +49,11 @@ class Source(NamedTuple):
     rows: DataFrame
     pieces: Callable[[Iterable[pa.RecordBatch], Path], Iterator[Piece]]  # Also takes a scratch folder.
 
+    def head(self, rows: int) -> list[pa.RecordBatch]:
+        """The first rows, or the first files if they are passed on whole."""
+        opening = self.rows.where(sql.col(_START) == 0) if _START in self.rows.columns else self.rows
+        return list(opening.limit(rows).toArrow().to_batches())
+
 
 class _Known(NamedTuple):
     number: int
@@ -56,8 +62,12 @@ class _Known(NamedTuple):
 
 
 def of_frame(frame: DataFrame) -> Source:
-    placed = frame.withColumns({_PATH: sql.lit(""), _START: sql.spark_partition_id()})
-    return Source(placed, partial(_frames, {"": _Known(0, _FRAME, None)}))
+    def pieces(batches: Iterable[pa.RecordBatch], scratch: Path) -> Iterator[Piece]:
+        task = TaskContext.get()
+        for number, rows in enumerate(gathered(map(pl.DataFrame, batches), _ROWS_PER_FRAME)):
+            yield Piece(0, task.partitionId() if task else 0, number, rows, FRAME)
+
+    return Source(frame, pieces)
 
 
 def of_files(session: SparkSession, files: Sequence[File], options: ReadingOptions) -> list[Source]:

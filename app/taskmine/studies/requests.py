@@ -16,8 +16,8 @@ LONGEST_REASON = 5_000
 MOST_RATERS = 1_000
 
 INSTRUCTIONS = (
-    "You will see groups of operations from a log, one at a time, with sessions in which people used them.\n\n"
-    "Look through the sessions, then say whether the group is one task: something that a person sets out to "
+    "You will see groups of operations from a log, one at a time, with sessions in which people used them."
+    "\n\nLook through the sessions, then say whether the group is one task: something that a person sets out to "
     "do. There are no wrong answers."
 )
 

@@ -33,7 +33,11 @@ def store(
             results = [(options, mine_on_spark(log, options, labelled)) for options in plan(mining)]
         dataset = dataset_of(name_for(logs), logs, asdict(reading), log.reading)
         if len(log.sample) < len(log):
-            dataset.report["sample_of"] = {"sessions": len(log), "events": log.census.events}
+            dataset.report["sample_of"] = {
+                "sessions": len(log),
+                "events": log.census.events,
+                "seed": log.seed,
+            }
         with progress_bar() as progress:
             run_id = store_run(engine, settings, dataset, log.sample, mining, results, progress)
     for _, result in results:

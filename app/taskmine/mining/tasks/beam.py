@@ -51,7 +51,7 @@ class _Room(NamedTuple):
 def best_parses(stream: Ints, book: Book, bans: Ints) -> Trellis:
     forms, starts = np.full((2, len(stream) + 1), -1, np.int32)
     trellis = Trellis(np.zeros(len(stream) + 1), forms, starts)
-    cursors = np.full(len(CURSOR) * len(book.forms), -1, np.int32).view(CURSOR)
+    cursors = np.full(CURSOR.itemsize * len(book.forms), -1, np.int8).view(CURSOR)
     room = _Room(np.empty(MOST_ATTEMPTS, ATTEMPT), cursors, np.full(len(book.signatures), -1, np.int32))
     _search(stream, book, bans, trellis, room)
     return trellis

@@ -47,7 +47,10 @@ def tally_of(
             occurrences.task, bounds, np.argsort(user_of)[len(log) - known :], user_of, len(entries)
         )
     counts = np.bincount(found.occurrences.task, minlength=len(forms))
-    tally = Tally(counts, found.saved, *found.steps, sessions, users, len(log.events), len(log), known)
+    present, runs, events = found.steps
+    tally = Tally(
+        counts, found.saved, present, runs, events, sessions, users, len(log.events), len(log), known
+    )
     return tally, occurrences
 
 

@@ -61,7 +61,7 @@ def explain(log: Log, task_list: TaskList, operations: Iterable[str]) -> Explana
 
 
 def _measure(log: Log, names: tuple[str, ...], background: set[str]) -> tuple[float, int, float]:
-    """The bits saved, the occurrences and the lift of stretches that hold all of the set, with no rival task."""
+    """The bits saved, occurrences and lift of stretches that hold all of the set, with no rival task."""
     events, offsets = sample_of(log, SAMPLE)
     stream = runs_of(events, offsets, mask_of(log, background)).stream
     members = [log.code_of[name] for name in names]

@@ -140,7 +140,7 @@ def _is_step(usage: np.void, count: int, inside: float, at_ends: float, share: f
     seen, rate, chance = usage["present"] / count, usage["events"] / count, 1 - math.exp(-inside - at_ends)
     if usage["present"] < 2 or seen < chance + min(max(RAREST_STEP, chance), (1 - chance) / 2):
         return False
-    # Where outliers abound their rate is uncertain. But they fall at random, while a step comes once each time.
+    # Where outliers abound their rate is uncertain. But they fall at random, and a step comes each time.
     at_random = 1 - math.exp(-rate)
     if rate < 3 * inside and seen < (1 + at_random) / 2:
         return False

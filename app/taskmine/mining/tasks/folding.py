@@ -72,7 +72,7 @@ def likeness(first: Set[object], second: Set[object]) -> float:
 
 
 def _is_variant(entry: _Entry, lead: _Entry, everyone: int) -> bool:
-    """Two tasks may share half their operations. Forms of one also nest, or turn up in each other's company."""
+    """Two tasks may share half their operations. Forms of one also nest, or keep each other company."""
     similarity = likeness(entry.core, lead.core)
     if similarity < ALIKE or len((entry + lead).core) < 2:
         return False

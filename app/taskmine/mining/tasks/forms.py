@@ -18,9 +18,8 @@ from taskmine.mining.tasks.stream import Floats, Mask, Records
 MOST_STEPS = 128  # The steps seen so far are kept in two words.
 FEWEST_OCCURRENCES = 3
 RAREST_STEP = 0.1  # What fewer occurrences hold is an outlier.
-RAREST_SLIP = (
-    0.02  # Outliers and repeats stay affordable, or a form fitted to clean stretches would see none.
-)
+# Outliers and repeats stay affordable, or a form fitted to clean stretches would see none.
+RAREST_SLIP = 0.02
 
 STEP = np.dtype(
     [

@@ -1,6 +1,5 @@
 """Forms that are pieces of one routine. They are joined even if they are cheaper to write apart."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from taskmine.mining.compiled import Ints, Longs
 from taskmine.mining.tasks.beam import LONGEST_GAP
-from taskmine.mining.tasks.forms import Form
+from taskmine.mining.tasks.forms import Form, divergence
 from taskmine.mining.tasks.ledger import Ledger
 from taskmine.mining.tasks.stream import END
 
@@ -17,7 +16,7 @@ INSEPARABLE = 0.85  # Two forms are joined if each is attached to the other so o
 DEPENDENT = 0.95  # or if one is, while the other also stands alone, as a common opening does.
 SURPRISING_BITS = 12.0
 FEW = 15  # Fewer occurrences may mostly adjoin by luck.
-REACH = 3  # A form is attached where one of the other's operations is this near: that one may be garbled.
+REACH = 3  # How near, in events, the scraps of a garbled occurrence must be.
 
 
 class Join(NamedTuple):
@@ -41,24 +40,27 @@ def joins(ledger: Ledger) -> Iterator[Join]:
     fewer = np.minimum(counts[kinds >> 32], counts[kinds & 0xFFFFFFFF])
     for kind in kinds[together >= USUALLY * fewer].tolist():
         both, own = list(divmod(kind, 1 << 32)), bouts.followed[pairs == kind]
-        first, second = (ledger.forms[index] for index in both)
-        attached = (
-            _attachment(ledger.stream, bouts.stop[bouts.form == both[0]], 1, second),
-            _attachment(ledger.stream, bouts.start[bouts.form == both[1]] - 1, -1, first),
-        )
-        surprise = len(own) * math.log2((len(bouts.form) - counts[both].min()) / counts[both].max())
-        is_mutual = min(attached) >= INSEPARABLE and len(own) >= USUALLY * counts[both].max()
-        is_mutual &= min(attached) == 1 or len(own) >= FEW or surprise > SURPRISING_BITS
-        is_dependent = attached[int(counts[both].argmin())] >= DEPENDENT and surprise > SURPRISING_BITS
+        forms = [ledger.forms[index] for index in both]
+        attached = _attachments(ledger, bouts, both, own)
         # Where there are only two forms, their bouts alternate by necessity. So one must not be a loop.
-        if (is_mutual or is_dependent) and len(own) >= USUALLY * min(first.count, second.count):
-            starts, stops = bouts.start[own], bouts.stop[own + 1]
-            if joined := ledger.fit(starts, stops):
-                alone = [
-                    form for form, share in zip((first, second), attached, strict=True) if share < INSEPARABLE
-                ]
-                rest = [_remainder(ledger, form, joined) for form in alone]
-                yield Join(both, [joined, *filter(None, rest)])
+        if len(own) < USUALLY * min(form.count for form in forms):
+            continue
+        if _is_bond(len(own), counts[both].tolist(), attached, len(bouts.form)) and (
+            joined := ledger.fit(bouts.start[own], bouts.stop[own + 1])
+        ):
+            alone = [form for form, share in zip(forms, attached, strict=True) if share < INSEPARABLE]
+            yield Join(both, [joined, *filter(None, (_remainder(ledger, form, joined) for form in alone))])
+
+
+def _is_bond(together: int, counts: list[int], attached: list[float], bouts: int) -> bool:
+    fewer, more = sorted(counts)
+    by_chance = more / (bouts - fewer + 1)
+    is_surprising = (
+        together / fewer > by_chance and fewer * divergence(together / fewer, by_chance) > SURPRISING_BITS
+    )
+    if min(attached) >= INSEPARABLE and together >= USUALLY * more:
+        return is_surprising or together >= FEW or min(attached) == 1
+    return is_surprising and attached[counts.index(fewer)] >= DEPENDENT
 
 
 def _bouts_of(ledger: Ledger) -> _Bouts:
@@ -70,11 +72,18 @@ def _bouts_of(ledger: Ledger) -> _Bouts:
     return _Bouts(owners[opens], starts[opens], stops[closes], np.flatnonzero(adjoins[ends]))
 
 
-def _attachment(stream: Ints, positions: Ints, direction: int, other: Form) -> float:
-    """The share of the positions from which, going one way, an operation of the other form is in reach."""
-    near = stream.take(positions[:, None] + direction * np.arange(REACH), mode="wrap")
-    in_session = np.logical_and.accumulate(near != END, axis=1)
-    return float((np.isin(near, other.operations) & in_session).any(axis=1).mean())
+def _attachments(ledger: Ledger, bouts: _Bouts, both: list[int], own: Longs) -> list[float]:
+    """For each of two forms, the share of its bouts that adjoin the other's, or scraps of one."""
+    shares = []
+    for side, (edges, direction) in enumerate([(bouts.stop, 1), (bouts.start - 1, -1)]):
+        apart = bouts.form == both[side]
+        apart[own + side] = False
+        near = (edges[apart, None] + direction * np.arange(REACH)) % len(ledger.stream)
+        events, other = ledger.stream[near], ledger.forms[both[1 - side]]
+        in_session = np.logical_and.accumulate(events != END, axis=1)
+        scraps = np.isin(events, other.operations) & in_session
+        shares.append((len(own) + int(scraps.any(axis=1).sum())) / (len(own) + len(near)))
+    return shares
 
 
 def _remainder(ledger: Ledger, form: Form, joined: Form) -> Form | None:

@@ -95,7 +95,7 @@ class Ledger:
         return float(plain - form.count * math.log2(self.total / form.count) - form.spelling_bits)
 
     def toll(self, form: Form) -> float:
-        """What a form must save beyond the other forms. Real logs fit no model, so any variant saves a little."""
+        """What a form must save beyond the others. Real logs fit no model, so any variant saves a little."""
         return NOVELTY * max(self.worth(form), 0)
 
     def token_saving(
@@ -111,7 +111,7 @@ class Ledger:
         """The bits saved by putting new forms in the place of those with the given indexes."""
         gone = [self.forms[index] for index in old]
         tokens = [np.add(old, self.operations), *(form.operations for form in (*gone, *new))]
-        changes = [[-form.count for form in gone], *(form.explained for form in gone)]
+        changes = [np.array([-form.count for form in gone]), *(form.explained for form in gone)]
         changes += [-form.explained for form in new]
         saving = self.token_saving(
             np.concatenate(tokens), np.concatenate(changes), [form.count for form in new]

@@ -55,7 +55,7 @@ def survey(
         placed = Occurrences(
             order[found.form], runs.start[found.start] + first, runs.stop[found.stop - 1] + first
         )
-        return placed, np.bincount(placed.task, found.saved, len(forms)), totals[1:]
+        return placed, np.bincount(placed.task, found.saved, len(forms)).astype(float), totals[1:]
 
     size = min(max(len(log.events) // (4 * THREADS), SHORTEST_PIECE), LONGEST_PIECE)
     placed, saved, totals = zip(

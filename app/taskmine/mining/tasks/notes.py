@@ -28,7 +28,7 @@ def on_budget(options: MiningOptions) -> str:
 
 def on_emptiness(log: Log, stream: Ints, unwanted: int) -> str:
     if unwanted:
-        return f"The limits on size, support or score leave out every task ({unwanted:,} found). Loosen or drop them."
+        return f"The limits on size, support or score leave out every task ({unwanted:,} found). Loosen them."
     if not np.any((stream[1:] != END) & (stream[:-1] != END)):
         return (
             "No session holds two different operations, so there can be no task. "
@@ -65,7 +65,7 @@ def on_sorted_sessions(log: Log, events: Ints, offsets: Longs) -> str | None:
         return None
     return (
         "Each session's operations are sorted by name or number, so the log holds no real order. "
-        "Entries show what sorts side by side, not what people do together; frequent itemsets suit such a log."
+        "Entries show what sorts side by side, not what people do together. Itemsets suit such a log."
     )
 
 
@@ -79,8 +79,8 @@ def on_ids(log: Log) -> str | None:
         return None
     family, count, example = large.row(0)
     return (
-        f"{count:,} operation names differ only in a number, such as {example!r:.80}. If that is an id, it splits "
-        f"one operation into many and hides tasks: rename {family!r:.80} to one name."
+        f"{count:,} operation names differ only in a number, such as {example!r:.80}. If that is an id, "
+        f"it splits one operation into many and hides tasks: rename {family!r:.80} to one name."
     )
 
 

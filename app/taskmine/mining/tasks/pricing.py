@@ -13,9 +13,8 @@ from taskmine.mining.tasks.forms import (
 )
 from taskmine.mining.tasks.stream import Floats, Records
 
-COMMONEST_REPEAT = (
-    0.3  # With no such limits a form could be a mere topic: a few operations in endless disorder.
-)
+# With no such limits a form could be a mere topic: a few operations in endless disorder.
+COMMONEST_REPEAT = 0.3
 REPEAT_DISCOUNT = 2.0  # The most bits that a repeat outside a loop may save.
 RAREST_LOOP = 0.1
 

@@ -14,6 +14,7 @@ from taskmine.mining.tasks.stream import positions_in
 from taskmine.mining.tasks.substitutes import substitutes
 
 ALIKE = 0.4  # The least overlap at which a merger is tried.
+TWIN_BITS = 4.0  # Per occurrence. Forms that differ by more stay apart, however long they are.
 ESTABLISHED = 0.1  # The least that an heir has of its own, relative to what it would take over.
 
 
@@ -104,4 +105,4 @@ def _splits(ledger: Ledger) -> Iterator[Revision]:
 
 def _twin_toll(ledger: Ledger, twins: list[Form]) -> float:
     """Lower than the full toll, since two different tasks may well share most of their steps."""
-    return min(map(ledger.toll, twins)) / 2
+    return min(min(ledger.toll(form) / 2, TWIN_BITS * form.count) for form in twins)

@@ -51,7 +51,7 @@ def substitutes(ledger: Ledger) -> Iterator[Substitute]:
 
 
 def _sample(stream: Ints, forms: list[Form]) -> tuple[Ints, Longs, Longs]:
-    """A stream with an occurrence for each session, how many each form has in it, and where each form's lie."""
+    """A stream with an occurrence for each session, how many each form has in it, and where they lie."""
     strides = [-(-form.count // SAMPLED) for form in forms]
     starts = [form.starts[::stride] for form, stride in zip(forms, strides, strict=True)]
     stops = [form.stops[::stride] for form, stride in zip(forms, strides, strict=True)]
