@@ -67,7 +67,7 @@ class Part(NamedTuple):
             yield copy
 
 
-def list_files(source: object) -> dict[str, Path]:
+def list_files(source: Any) -> dict[str, Path]:
     """Each file by the name that messages call it."""
     if isinstance(source, Mapping):
         files = {str(name): Path(path) for name, path in source.items()}

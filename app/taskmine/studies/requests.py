@@ -17,8 +17,8 @@ MOST_RATERS = 1_000
 
 INSTRUCTIONS = (
     "You will see groups of operations from a log, one at a time, with sessions in which people used them."
-    "\n\nLook through the sessions, then say whether the group is one task: something that a person sets out to "
-    "do. There are no wrong answers."
+    "\n\nLook through the sessions, then say whether the group is one task: something that a person sets "
+    "out to do. There are no wrong answers."
 )
 
 Name = Annotated[str, Field(max_length=LONGEST_NAME), AfterValidator(lambda text: " ".join(text.split()))]
