@@ -11,7 +11,7 @@ from taskmine import Log
 from taskmine.mining import baskets, ranking, search
 from taskmine.mining.baskets import Baskets
 from taskmine.mining.budget import Budget
-from taskmine.mining.cohesion import pruned, walk
+from taskmine.mining.cohesion import spans, walk
 from taskmine.mining.cohesion.exhaustive import count_frequent
 from taskmine.mining.index import index_of
 from tests import naive
@@ -61,8 +61,8 @@ def test_any_small_log_matches_brute_force(sessions, threshold, half_points, top
 @pytest.mark.parametrize("seed", range(3))
 def test_many_operations_on_several_shelves_in_small_batches(seed, monkeypatch):
     monkeypatch.setattr(baskets, "FEW_OPERATIONS", 20)
-    monkeypatch.setattr(pruned, "THREADS", 3)
-    monkeypatch.setattr(pruned, "RUNS_PER_SHELF", 10)
+    monkeypatch.setattr(spans, "THREADS", 3)
+    monkeypatch.setattr(spans, "RUNS_PER_SHELF", 10)
     monkeypatch.setattr(walk, "BATCH", 2)
     sessions = random_sessions(seed, count=500, operations=200, longest=16)
     assert (index_of(Log.from_sessions(sessions)).supports >= 3).sum() > 128

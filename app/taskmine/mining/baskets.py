@@ -1,6 +1,6 @@
 """Sessions as sets of frequent operations, seen from each set's rarest member: its root."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from taskmine.mining.index import LogIndex
 
 MOST_CACHED_BYTES = 256 * 2**20
 FEW_OPERATIONS = 256
+NO_BITS, ALL_BITS = np.uint64(0), ~np.uint64(0)
+
+Count = TypeVar("Count", int, Longs)
 
 
 class Partners(NamedTuple):
@@ -50,6 +53,7 @@ class Baskets:
         self.rank_of = np.full(len(index.supports), len(frequent), np.uint32)
         self.rank_of[self.codes] = np.arange(len(frequent))
 
+        self.run_counts = np.diff(index.run_offsets)  # Per session.
         self.sizes = np.zeros(len(index.run_offsets) - 1, np.int32)  # Frequent operations per session.
         self._contents = _Contents(index.run_offsets, np.empty(len(index.run_operations), np.uint32))
         _fill_baskets(index.holders, index.holder_offsets, self.codes, self.sizes, self._contents)
@@ -98,8 +102,14 @@ def bit_rows(rows: int, bits: int) -> Words:
     return np.zeros((rows, words_for(bits)), np.uint64)
 
 
-def words_for(bits: int) -> int:
+def words_for(bits: Count) -> Count:
     return (bits + 63) // 64
+
+
+@subroutine
+def fill(bitset: Words, bits: np.uint64) -> None:
+    for word in range(len(bitset)):
+        bitset[word] = bits
 
 
 @subroutine

@@ -1,13 +1,12 @@
 """All that the search knows about the sets with one root, as bitsets over the root's spans."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.baskets import Partners, words_for
-from taskmine.mining.cohesion.spans import ENTRY, HEADER, SESSION, START, STOP, Spans, word_at
-from taskmine.mining.compiled import Indexes, Words, bit_at, count_bits, kernel, prefetch, subroutine
+from taskmine.mining.baskets import ALL_BITS, NO_BITS, Partners, fill, intersect, words_for
+from taskmine.mining.cohesion.shelves import ENTRY, HEADER, SESSION, START, STOP, Spans, list_records, word_at
+from taskmine.mining.compiled import Indexes, Longs, Words, bit_at, count_bits, prefetch, subroutine
 from taskmine.mining.index import LogIndex
 
 LOOK_AHEAD = 16  # Spans. A root's are scattered, so each is fetched from memory before it is needed.
@@ -20,48 +19,48 @@ class Branch(NamedTuple):
     extents: Indexes  # Per span: its first run, and the run after its last.
 
 
-def grow_branch(shelves: Sequence[Spans], root: int, partners: Partners) -> Branch:
-    chosen = [spans.by_root[spans.root_offsets[root] : spans.root_offsets[root + 1]] for spans in shelves]
-    count = sum(map(len, chosen))
-    # Until it is transposed, `near` has each span's bitset of ranks where its bits belong.
-    near = np.zeros((64 * words_for(root + 1), words_for(count)), np.uint64)
-    session_ends, extents = np.zeros(words_for(count), np.uint64), np.empty((count, 2), np.uint32)
-    branch = Branch(partners.held, near, session_ends, extents)
-    first = 0
-    for spans, picks in zip(shelves, chosen, strict=True):
-        _gather(spans.records, picks, first, branch)
-        first += len(picks)
-    _transpose_squares(near, partners.ranks[0])
-    return Branch(partners.held, near[partners.ranks], session_ends, extents)
-
-
 def whole_sessions(index: LogIndex, partners: Partners) -> Branch:
     """The branch that rules nothing out: each session is one span."""
     sessions = partners.sessions
     extents = index.run_offsets.view(np.uint32)[np.column_stack([sessions, sessions + 1])]
-    session_ends = np.full(words_for(len(sessions)), 2**64 - 1, np.uint64)
+    session_ends = np.full(words_for(len(sessions)), ALL_BITS, np.uint64)
     return Branch(partners.held, partners.held, session_ends, extents)
 
 
-@kernel
-def _gather(records: Indexes, picks: Indexes, first: int, branch: Branch) -> None:
-    """Copy the picked records into the branch, from place `first` on, each as far as the root's word."""
-    root_word, last = len(branch.near) // 64 - 1, len(picks) - 1
+@subroutine
+def fill_branch(
+    spans: Spans, root: int, ranks: Longs, picks: Indexes, by_rank: Words, branch: Branch
+) -> None:
+    """From the root's spans and its partners' ranks. `picks` and `by_rank` are working memory."""
+    list_records(spans, root, picks)
+    fill(branch.session_ends, NO_BITS)
+    for rank in range(len(by_rank)):
+        fill(by_rank[rank], NO_BITS)
+    _gather(spans.numbers, picks, by_rank, branch)
+    _transpose_squares(by_rank, ranks[0])
+    for partner in range(len(ranks)):
+        intersect(by_rank[ranks[partner]], by_rank[ranks[partner]], branch.near[partner])
+
+
+@subroutine
+def _gather(records: Indexes, picks: Indexes, squares: Words, branch: Branch) -> None:
+    """Copy the picked records, as far as the root's word. Each word goes where its transposed bits belong."""
+    root_word, last = len(squares) // 64 - 1, len(picks) - 1
     for pick in range(len(picks)):
         prefetch(records, picks[min(pick + LOOK_AHEAD, last)] + STOP)
-        record, place = picks[pick], np.uint32(first + pick)
+        record, place = picks[pick], np.uint32(pick)
         branch.extents[place, 0], branch.extents[place, 1] = records[record + START], records[record + STOP]
         is_last = pick == last or records[picks[pick + 1] + SESSION] != records[record + SESSION]
         branch.session_ends[place >> 6] |= bit_at(place) * np.uint64(is_last)
         entry = record + HEADER
         while True:
-            branch.near[64 * records[entry] + (place & 63), place >> 6] = word_at(records, entry)
+            squares[64 * records[entry] + (place & 63), place >> 6] = word_at(records, entry)
             if records[entry] == root_word:
                 break
             entry += ENTRY
 
 
-@kernel
+@subroutine
 def _transpose_squares(squares: Words, last_row: int) -> None:
     """Transpose, as far as that row needs, each square of bits that 64 words in a column make.
 

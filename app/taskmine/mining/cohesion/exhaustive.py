@@ -14,25 +14,31 @@ from taskmine.errors import LimitError
 from taskmine.log import offsets_of
 from taskmine.mining.baskets import Baskets
 from taskmine.mining.budget import Budget, OutOfBudgetError, spread
-from taskmine.mining.cohesion.branch import whole_sessions
-from taskmine.mining.cohesion.median import Scorer, single_operations
-from taskmine.mining.cohesion.walk import BATCH, Goal, candidates
-from taskmine.mining.compiled import Ints
+from taskmine.mining.cohesion.branch import Branch, whole_sessions
+from taskmine.mining.cohesion.median import Batch, Tally, find_medians, scored, single_operations
+from taskmine.mining.cohesion.walk import BATCH, BEGIN, END, Goal, Path, walk
+from taskmine.mining.compiled import Ints, kernel
+from taskmine.mining.outliers import Scratch
 from taskmine.mining.search import Search
 
 MOST_ITEMSETS = 1_000_000
 MOST_CELLS = 5_000_000  # mlxtend keeps about 500 bytes for each frequent operation of each session.
 
+_find_medians, _walk = kernel(find_medians), kernel(walk)
+
 
 def fill(search: Search) -> None:
-    baskets, scorer = Baskets(search.index, search.threshold), Scorer(search.index, search.budget)
+    index, budget, baskets = search.index, search.budget, Baskets(search.index, search.threshold)
     sessions, longest_session = len(baskets.sizes), int(np.diff(search.index.offsets).max())
     goal = Goal(search.threshold, longest_session, sessions, 0.0)
 
     def score(sets: Ints) -> None:
         partners = baskets.partners(int(sets[0, -1]))
-        rows = np.searchsorted(-partners.ranks, -sets[:, :-1]).astype(np.int32)
-        search.board.add(*scorer.score(partners, whole_sessions(search.index, partners), goal, rows))
+        batch = Batch.of(np.searchsorted(-partners.ranks, -sets[:, :-1]).astype(np.int32))
+        branch, scratch = whole_sessions(index, partners), Scratch.for_index(index)
+        tally = Tally(branch.held[0].copy(), branch.near[0].copy(), np.empty(goal.slack + 1, np.int32))
+        _find_medians(index.runs, partners, branch, goal, batch, len(sets), tally, scratch, budget.stop)
+        search.board.add(*scored(index, goal, batch, len(sets), scratch, budget))
 
     by_size: dict[int, Ints] = {}
     for size in search.sizes():
@@ -55,11 +61,9 @@ def count_frequent(baskets: Baskets, max_size: int, limit: int, budget: Budget) 
         nonlocal total
         if total > limit:
             return
-        for _, found in candidates(
-            whole_sessions(baskets.index, baskets.partners(root)), size, lambda: goal, budget
-        ):
+        for found in _counts(whole_sessions(baskets.index, baskets.partners(root)), size, goal, budget):
             with lock:
-                total += len(found)
+                total += found
             if total > limit:
                 return
 
@@ -69,6 +73,17 @@ def count_frequent(baskets: Baskets, max_size: int, limit: int, budget: Budget) 
         if total == smaller:
             break
     return min(total, limit + 1)
+
+
+def _counts(branch: Branch, size: int, goal: Goal, budget: Budget) -> Iterator[int]:
+    """The number of candidates in each batch of a walk."""
+    (rows, words), depth, found = branch.held.shape, BEGIN, np.empty((BATCH, size - 1), np.int32)
+    held, live = np.empty((2, size, words), np.uint64)
+    choices = np.empty((size + 1, rows), np.int32)
+    path = Path(held, live, choices[:size], np.empty((size, 2), np.int32), choices[size])
+    while depth != END:
+        count, depth = _walk(branch, goal, path, depth, found, budget.stop)
+        yield count
 
 
 def frequent_itemsets(baskets: Baskets, max_size: int, budget: Budget) -> dict[int, Ints]:

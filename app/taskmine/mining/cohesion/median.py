@@ -1,7 +1,6 @@
 """The exact median of a candidate's outliers, from as few runs as will settle it."""
 
 import math
-import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -11,19 +10,26 @@ from taskmine.mining.baskets import Baskets, Partners, count_shared, intersect
 from taskmine.mining.budget import Budget
 from taskmine.mining.cohesion.branch import Branch, count_live_sessions
 from taskmine.mining.cohesion.walk import Goal, sessions_counted
-from taskmine.mining.compiled import Flag, Ints, Words, is_raised, kernel, lowest_bit, prefetch, subroutine
+from taskmine.mining.compiled import Flag, Ints, Words, is_raised, lowest_bit, prefetch, subroutine
 from taskmine.mining.index import LogIndex, Runs
 from taskmine.mining.outliers import BEYOND_ANY, Scratch, fewest_outliers, mark_members, outliers_in
 
 
-class _Batch(NamedTuple):
+class Batch(NamedTuple):
+    """Candidates with one root and size."""
+
     partners: Ints  # A row per candidate, of rows of the branch.
     members: Ints  # The same as codes, with the root.
     supports: Ints
     medians: NDArray[np.float64]  # Infinite if beyond the slack. NaN if only whole sessions can tell.
 
+    @classmethod
+    def of(cls, partners: Ints) -> "Batch":
+        count, size = len(partners), partners.shape[1] + 1
+        return cls(partners, np.empty((count, size), np.int32), np.empty(count, np.int32), np.empty(count))
 
-class _Tally(NamedTuple):
+
+class Tally(NamedTuple):
     """Working memory for one candidate."""
 
     held: Words
@@ -31,31 +37,20 @@ class _Tally(NamedTuple):
     histogram: Ints  # Sessions by their outliers, up to the slack.
 
 
-class Scorer(threading.local):
-    """Each thread that uses it gets working memory of its own."""
-
-    def __init__(self, index: LogIndex, budget: Budget) -> None:
-        self._index, self._budget, self._scratch = index, budget, Scratch.for_index(index)
-
-    def score(
-        self, partners: Partners, branch: Branch, goal: Goal, rows: Ints
-    ) -> tuple[Ints, NDArray[np.float64], Ints]:
-        """The candidates' members, scores and supports. A score is minus infinity if beyond the slack."""
-        count, size = len(rows), rows.shape[1] + 1
-        members = np.full((count, size), partners.root_code, np.int32)
-        members[:, 1:] = partners.codes[rows]
-        members.sort()
-        batch = _Batch(rows, members, np.zeros(count, np.int32), np.full(count, np.inf))
-        tally = _Tally(branch.held[0].copy(), branch.near[0].copy(), np.empty(goal.slack + 1, np.int32))
-        find_medians(self._index.runs, branch, goal, batch, tally, self._scratch, self._budget.stop)
-        # With exactly half its sessions within the slack, a median lies midway to a count beyond it.
-        for row in np.isnan(batch.medians).nonzero()[0]:
-            self._budget.check()
-            sessions = self._index.sessions_holding(members[row])
-            outliers = np.sort(outliers_in(self._index, members[row], sessions, self._scratch))
-            middle = sessions_counted(goal, len(sessions)) // 2
-            batch.medians[row] = (outliers[middle - 1] + outliers[middle]) / 2
-        return members, size - batch.medians, batch.supports
+def scored(
+    index: LogIndex, goal: Goal, batch: Batch, count: int, scratch: Scratch, budget: Budget
+) -> tuple[Ints, NDArray[np.float64], Ints]:
+    """The members, scores and supports of those of the first candidates that are not beyond the slack."""
+    rows = (batch.medians[:count] != math.inf).nonzero()[0]
+    members, medians = np.sort(batch.members[rows]), batch.medians[rows]
+    # With exactly half its sessions within the slack, a median lies midway to a count beyond it.
+    for row in np.isnan(medians).nonzero()[0]:
+        budget.check()
+        sessions = index.sessions_holding(members[row])
+        outliers = np.sort(outliers_in(index, members[row], sessions, scratch))
+        middle = sessions_counted(goal, len(sessions)) // 2
+        medians[row] = (outliers[middle - 1] + outliers[middle]) / 2
+    return members, members.shape[1] - medians, batch.supports[rows]
 
 
 def single_operations(baskets: Baskets) -> tuple[Ints, NDArray[np.float64], Ints]:
@@ -63,44 +58,71 @@ def single_operations(baskets: Baskets) -> tuple[Ints, NDArray[np.float64], Ints
     return baskets.codes[:, None], np.ones(len(baskets.codes)), baskets.index.supports[baskets.codes]
 
 
-@kernel
+@subroutine
 def find_medians(
-    runs: Runs, branch: Branch, goal: Goal, batch: _Batch, tally: _Tally, scratch: Scratch, stop: Flag
+    runs: Runs,
+    partners: Partners,
+    branch: Branch,
+    goal: Goal,
+    batch: Batch,
+    count: int,
+    tally: Tally,
+    scratch: Scratch,
+    stop: Flag,
 ) -> None:
-    for row in range(len(batch.members)):
+    """Fill in the rest of the batch's first rows."""
+    for row in range(count):
+        batch.members[row, -1], batch.medians[row] = partners.root_code, math.inf
         if is_raised(stop):
-            return
+            continue
         held, live = branch.held[batch.partners[row, 0]], branch.near[batch.partners[row, 0]]
         for place in range(batch.partners.shape[1]):
             intersect(held, branch.held[batch.partners[row, place]], tally.held)
             intersect(live, branch.near[batch.partners[row, place]], tally.live)
             held, live = tally.held, tally.live
+            batch.members[row, place] = partners.codes[batch.partners[row, place]]
         support = batch.supports[row] = count_shared(held, held)
-        counted, members = sessions_counted(goal, support), batch.members[row]
-        for outliers in range(goal.slack + 1):
-            tally.histogram[outliers] = 0
+        mark_members(batch.members[row], scratch, 1)
+        counted = sessions_counted(goal, support)
+        batch.medians[row] = _read_sessions(runs, branch, batch.members[row], counted, tally, scratch)
+        mark_members(batch.members[row], scratch, 0)
 
-        # Read live sessions until too many have missed the slack, or most are known to have no outliers.
-        misses_left = count_live_sessions(live, live, branch.session_ends) - (counted + 1) // 2
-        span = _next_bit(live, 0)
-        mark_members(members, scratch, 1)
-        while span < BEYOND_ANY and misses_left >= 0 and 2 * tally.histogram[0] <= counted:
-            last, fewest = _next_bit(branch.session_ends, span), BEYOND_ANY
-            while span <= last and fewest > 0:
-                first_run, stop_run = branch.extents[span, 0], branch.extents[span, 1]
-                while span <= last and branch.extents[span, 0] < stop_run:  # Read overlapping spans once.
-                    stop_run = branch.extents[span, 1]
-                    span = _next_bit(live, span + 1)
-                if span < BEYOND_ANY:
-                    _prefetch_runs(runs, branch.extents[span, 0])
-                fewest = min(fewest, fewest_outliers(runs, members, first_run, stop_run, scratch))
-            if fewest <= goal.slack:
-                tally.histogram[fewest] += 1
-            else:
-                misses_left -= 1
+
+@subroutine
+def _read_sessions(
+    runs: Runs, branch: Branch, members: Ints, counted: int, tally: Tally, scratch: Scratch
+) -> float:
+    """Read live sessions until the median is settled.
+
+    `floor` is the least that the median could be, were every unread session free of outliers. How far under
+    it a session lies changes nothing, so each is read only until it gets there.
+    """
+    live, histogram, slack = tally.live, tally.histogram, len(tally.histogram) - 1
+    for outliers in range(slack + 1):
+        histogram[outliers] = 0
+    spare = count_live_sessions(live, live, branch.session_ends) - (counted + 1) // 2
+    floor = under = over = 0  # And the sessions read that are at most the floor, and above it.
+    span = _next_bit(live, 0)
+    while span < BEYOND_ANY and 2 * under <= counted:
+        last, fewest = _next_bit(branch.session_ends, span), BEYOND_ANY
+        while span <= last and fewest > floor:
+            first_run, stop_run = branch.extents[span, 0], branch.extents[span, 1]
+            while span <= last and branch.extents[span, 0] < stop_run:  # Read overlapping spans once.
+                stop_run = branch.extents[span, 1]
+                span = _next_bit(live, span + 1)
+            if span < BEYOND_ANY:
+                _prefetch_runs(runs, branch.extents[span, 0])
+            fewest = min(fewest, fewest_outliers(runs, members, first_run, stop_run, scratch))
+        histogram[min(fewest, slack)] += fewest <= slack
+        under, over = under + (fewest <= floor), over + (fewest > floor)
+        while over > spare:
+            floor += 1
+            if floor > slack:
+                return math.inf
+            under, over = under + histogram[floor], over - histogram[floor]
+        if span <= last:
             span = _next_bit(live, last + 1)
-        mark_members(members, scratch, 0)
-        batch.medians[row] = _median(tally.histogram, counted)
+    return _median(histogram, counted)
 
 
 @subroutine

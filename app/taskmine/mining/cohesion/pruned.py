@@ -1,6 +1,7 @@
 """The exact top of the ranking, without listing every frequent set."""
 
 import math
+import threading
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -8,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taskmine.mining.baskets import Baskets
-from taskmine.mining.budget import THREADS, spread
-from taskmine.mining.cohesion.branch import grow_branch
-from taskmine.mining.cohesion.median import Scorer, single_operations
-from taskmine.mining.cohesion.spans import Spans, find_spans
-from taskmine.mining.cohesion.walk import Goal, candidates, sessions_counted
+from taskmine.mining.cohesion import walk
+from taskmine.mining.cohesion.median import Batch, scored, single_operations
+from taskmine.mining.cohesion.roots import Room, search_root
+from taskmine.mining.cohesion.shelves import Spans
+from taskmine.mining.cohesion.spans import SpanFinder
+from taskmine.mining.cohesion.walk import BEGIN, END, Goal, sessions_counted
 from taskmine.mining.compiled import Ints
+from taskmine.mining.index import LogIndex
+from taskmine.mining.outliers import Scratch
 from taskmine.mining.search import Search
-
-MOST_SHELVES = 8
-RUNS_PER_SHELF = 50_000  # Fewer are not worth a thread.
 
 BestCase = Callable[[Ints, NDArray[np.float64]], None]
 
@@ -34,14 +35,10 @@ class PrunedSearch:
 
     def __init__(self, search: Search, best_case: BestCase | None = None, margin: float = 0) -> None:
         self._search, self._best_case, self._margin = search, best_case, float(margin)
-        self._scorer = Scorer(search.index, search.budget)
+        self._runs = search.index.runs
         self._baskets = Baskets(search.index, search.threshold)
         self._longest_session = int(np.diff(search.index.offsets).max())
-        self._run_counts = np.diff(search.index.run_offsets)
-        # Short sessions come first, since they are the quickest to read and the likeliest to refute a set.
-        # Sorting by magnitude alone keeps the reads in order.
-        magnitudes = np.frexp(self._run_counts)[1].astype(np.int8)
-        self._shortest_first = np.argsort(magnitudes, kind="stable").astype(np.int32)
+        self._finder = SpanFinder(self._baskets, search.budget)
 
     def fill(self) -> None:
         search, largest_size = self._search, self._baskets.largest_size
@@ -55,11 +52,17 @@ class PrunedSearch:
 
     def _search_size(self, size: int) -> None:
         goal = self._goal(size)
-        shelves = self._find_spans(size, goal.slack)
-        span_counts = sum(np.diff(spans.root_offsets[:-1]).astype(np.int64) for spans in shelves)
-        has_spans = 2 * span_counts >= sessions_counted(goal, goal.threshold)
+        spans = self._finder.find(size, goal.slack)
+        counts = spans.counts.sum(axis=0, dtype=np.int64)
+        has_spans = 2 * counts >= sessions_counted(goal, goal.threshold)
         roots = np.flatnonzero(has_spans & (self._most_partners >= size - 1))
-        self._search.spread(partial(self._search_root, shelves, size), roots[::-1].tolist())
+        index = self._search.index
+        sessions = index.supports[self._baskets.codes[roots]]
+        if len(roots):
+            memory = _Memory(
+                index, size, partial(Room.for_roots, roots, counts[roots], sessions, size, goal.slack)
+            )
+            self._search.spread(partial(self._search_root, spans, memory, size), roots[::-1].tolist())
 
     @cached_property
     def _most_partners(self) -> Ints:
@@ -72,29 +75,39 @@ class PrunedSearch:
         if cutoff == size:  # The best that such a set can do is tie, so it needs the support as well.
             threshold = max(threshold, board.cutoff_support)
         slack = math.floor(min(size - cutoff, self._longest_session))
-        return Goal(threshold, slack, threshold if self._best_case else len(self._run_counts), self._margin)
+        return Goal(
+            threshold, slack, threshold if self._best_case else len(self._baskets.run_counts), self._margin
+        )
 
-    def _find_spans(self, size: int, slack: int) -> list[Spans]:
-        sessions = self._shortest_first[self._baskets.sizes[self._shortest_first] >= size]
-        runs = np.cumsum(self._run_counts[sessions])
-        # A shelf is the spans that one thread finds. Every root reads from each, so a few are enough.
-        shelves = min(THREADS, MOST_SHELVES, 1 + runs[-1] // RUNS_PER_SHELF)
-        parts = np.split(sessions, np.searchsorted(runs, runs[-1] * np.arange(1, shelves) // shelves))
+    def _search_root(self, spans: Spans, memory: "_Memory", size: int, root: int) -> None:
+        search, partners, depth = self._search, self._baskets.partners(root), BEGIN
+        while depth != END and len(partners.ranks) >= size - 1:
+            goal, batch, scratch = self._goal(size), memory.batch, memory.scratch
+            count, depth = search_root(
+                self._runs,
+                spans,
+                root,
+                partners,
+                goal,
+                depth,
+                batch,
+                memory.room,
+                scratch,
+                search.budget.stop,
+            )
+            if count:
+                self._offer(*scored(search.index, goal, batch, count, scratch, search.budget))
 
-        def shelve(part: Ints) -> Spans:
-            return find_spans(self._baskets, part, int(self._run_counts[part].sum()), size, slack)
+    def _offer(self, members: Ints, scores: NDArray[np.float64], supports: Ints) -> None:
+        if self._best_case:
+            self._best_case(members, scores)
+        elif len(scores):
+            self._search.board.add(members, scores, supports)
 
-        return spread(shelve, parts, self._search.budget)
 
-    def _search_root(self, shelves: list[Spans], size: int, root: int) -> None:
-        partners = self._baskets.partners(root)
-        if len(partners.ranks) < size - 1:
-            return
-        search, branch = self._search, grow_branch(shelves, root, partners)
-        for goal, found in candidates(branch, size, partial(self._goal, size), search.budget):
-            members, scores, supports = self._scorer.score(partners, branch, goal, found)
-            reach = np.isfinite(scores) & (scores >= search.board.cutoff)
-            if self._best_case:
-                self._best_case(members[reach], scores[reach])
-            elif reach.any():
-                search.board.add(members[reach], scores[reach], supports[reach])
+class _Memory(threading.local):
+    """Each thread that uses it gets its own."""
+
+    def __init__(self, index: LogIndex, size: int, new_room: Callable[[], Room]) -> None:
+        self.scratch, self.room = Scratch.for_index(index), new_room()
+        self.batch = Batch.of(np.empty((walk.BATCH, size - 1), np.int32))

@@ -9,27 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from taskmine.log import offsets_of
 from taskmine.mining.baskets import Baskets, words_for
-from taskmine.mining.budget import OutOfMemoryError
-from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, count_bits, kernel, lowest_bit, subroutine
+from taskmine.mining.budget import THREADS, Budget, OutOfMemoryError, spread
+from taskmine.mining.cohesion.shelves import Shelf, Spans, shelve
+from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, kernel
 from taskmine.mining.index import Runs
 
-MOST_NUMBERS = 2**28  # 1 GB of records and as much again for their index, over all threads.
+USUAL_ROOM = 8  # Numbers per run. More is taken when spans need it.
+MOST_NUMBERS = 2**29  # 2 GB, over all threads.
 OVERSHOOT = 2  # Spans this much wider than they need be are half as many, and bound almost as well.
-
-
-# A span is stored as one record, so that reading it costs one trip to memory: a header, and then the number
-# and the bits of each word of its bitset of ranks that is not zero.
-SESSION, START, STOP, LENGTH, HEADER = range(5)  # START and STOP count runs.
-ENTRY = 3  # A word's number, its low half and its high half.
-
-
-class Spans(NamedTuple):
-    """The spans of some sessions. A session's spans are together and in order."""
-
-    records: Indexes
-    root_offsets: Indexes  # Root r's records start at by_root[root_offsets[r]:root_offsets[r + 1]].
-    by_root: Indexes
+MOST_SHELVES = 8
+RUNS_PER_SHELF = 50_000  # Fewer are not worth a thread.
 
 
 class _Stretch(NamedTuple):
@@ -37,30 +28,58 @@ class _Stretch(NamedTuple):
     ranks: Words  # A bitset of the frequent ranks that have any.
 
 
-def find_spans(baskets: Baskets, sessions: Ints, runs: int, size: int, slack: int) -> Spans:
-    """The spans of these sessions, which have this many runs."""
-    index, frequent = baskets.index, len(baskets.codes)
-    stretch = _Stretch(np.zeros(frequent + 1, np.int32), np.zeros(words_for(frequent + 1), np.uint64))
-    stretch.runs[frequent] = 1  # So the rare rank never counts as coming or going.
-    # Memory that is never written to costs nothing, so there is room for a span per run.
-    longest_record = HEADER + ENTRY * len(stretch.ranks)
-    allowance = MOST_NUMBERS * runs // len(index.run_operations)
-    records = np.empty(min(runs * longest_record, allowance) + longest_record, np.uint32)
-    end, roots = _slide(index.runs, baskets.rank_of, sessions, size, slack, stretch, records)
-    if end < 0 or roots > allowance:
-        raise OutOfMemoryError
-    spans = Spans(records[:end], np.zeros(frequent + 2, np.uint32), np.empty(roots, np.uint32))
-    _group_by_root(spans, size)
-    return spans
+class SpanFinder:
+    """Each size's spans overwrite the last's, since fresh memory is slow to touch."""
+
+    def __init__(self, baskets: Baskets, budget: Budget) -> None:
+        self._baskets, self._budget = baskets, budget
+        # Short sessions come first, since they are the quickest to read and the likeliest to refute a set.
+        # Sorting by magnitude alone keeps the reads in order.
+        magnitudes = np.frexp(baskets.run_counts)[1].astype(np.int8)
+        self._shortest_first = np.argsort(magnitudes, kind="stable").astype(np.int32)
+        room = USUAL_ROOM * len(baskets.index.run_operations)
+        self._numbers = np.empty(min(room, MOST_NUMBERS), np.uint32)
+
+    def find(self, size: int, slack: int) -> Spans:
+        sessions = self._shortest_first[self._baskets.sizes[self._shortest_first] >= size]
+        runs = offsets_of(self._baskets.run_counts[sessions])
+        # Every root reads from each shelf, so a few are enough.
+        shelves = min(THREADS, MOST_SHELVES, 1 + runs[-1] // RUNS_PER_SHELF)
+        parts = np.split(sessions, np.searchsorted(runs, runs[-1] * np.arange(1, shelves) // shelves))
+        while (spans := self._shelved(parts, size, slack)) is None:
+            if len(self._numbers) == MOST_NUMBERS:
+                raise OutOfMemoryError
+            self._numbers = np.empty(min(4 * len(self._numbers), MOST_NUMBERS), np.uint32)
+        return spans
+
+    def _shelved(self, parts: list[Ints], size: int, slack: int) -> Spans | None:
+        """None if some part's spans do not fit its shelf."""
+        baskets, frequent, room = self._baskets, len(self._baskets.codes), len(self._numbers) // len(parts)
+        spans = Spans(self._numbers, *np.zeros((2, len(parts), frequent), np.uint32))
+
+        def fill_shelf(part: int) -> bool:
+            stretch = _Stretch(np.zeros(frequent + 1, np.int32), np.zeros(words_for(frequent + 1), np.uint64))
+            stretch.runs[frequent] = 1  # So the rare rank never counts as coming or going.
+            shelf = Shelf(spans.numbers[: (part + 1) * room], spans.counts[part], spans.last_blocks[part])
+            runs, rank_of = baskets.index.runs, baskets.rank_of
+            return _slide(runs, rank_of, parts[part], size, slack, stretch, shelf, part * room)
+
+        return spans if all(spread(fill_shelf, range(len(parts)), self._budget)) else None
 
 
 @kernel
 def _slide(
-    runs: Runs, rank_of: Indexes, sessions: Ints, size: int, slack: int, stretch: _Stretch, records: Indexes
-) -> tuple[int, int]:
-    """Slide a stretch along each session. Gives the records' end, or -1 if full, and their roots' count."""
+    runs: Runs,
+    rank_of: Indexes,
+    sessions: Ints,
+    size: int,
+    slack: int,
+    stretch: _Stretch,
+    shelf: Shelf,
+    free: int,
+) -> bool:
+    """Slide a stretch along each session, and shelve its spans from `free` on. False if they do not fit."""
     rare, one = np.uint32(len(stretch.runs) - 1), np.uint64(1)
-    record = roots = 0
     for place in range(len(sessions)):
         start = stop = np.uint64(runs.offsets[sessions[place]])
         end = np.uint64(runs.offsets[sessions[place] + 1])
@@ -82,12 +101,9 @@ def _slide(
                 is_new = False
 
             if distinct - is_new >= size:
-                if record + HEADER + ENTRY * len(stretch.ranks) > len(records):
-                    return -1, 0
-                records[record + SESSION], records[record + START] = sessions[place], start
-                records[record + STOP] = span_stop
-                record = _write_words(stretch.ranks, records, record)
-                roots += distinct - is_new - (size - 1)
+                free = shelve(shelf, free, sessions[place], start, span_stop, stretch.ranks, size)
+                if free < 0:
+                    return False
             stretch.ranks[rank >> 6] |= bit_at(rank) * np.uint64(is_new)
 
             # Let go of runs until the stretch is within both limits, or of all at the session's end.
@@ -100,46 +116,4 @@ def _slide(
                 distinct -= is_gone
                 rare_events -= (runs.starts[start + one] - runs.starts[start]) * (rank == rare)
                 start += one
-    return record, roots
-
-
-@subroutine
-def _write_words(bitset: Words, records: Indexes, record: int) -> int:
-    entry = record + HEADER
-    for number in range(len(bitset)):
-        records[entry], records[entry + 1] = number, bitset[number]
-        records[entry + 2] = bitset[number] >> np.uint64(32)
-        entry += ENTRY * (bitset[number] != 0)
-    records[record + LENGTH] = entry - record
-    return entry
-
-
-@subroutine
-def word_at(records: Indexes, entry: int) -> np.uint64:
-    return np.uint64(records[entry + 1]) | np.uint64(records[entry + 2]) << np.uint64(32)
-
-
-@kernel
-def _group_by_root(spans: Spans, size: int) -> None:
-    """A counting sort. An operation can be a root only where `size - 1` commoner ones are with it."""
-    records, offsets = spans.records, spans.root_offsets
-    for placing in range(2):
-        record = 0
-        while record < len(records):
-            to_skip = size - 1
-            for entry in range(record + HEADER, record + records[record + LENGTH], ENTRY):
-                roots, first_rank = word_at(records, entry), 64 * records[entry]
-                skipped = min(to_skip, count_bits(roots))
-                to_skip -= skipped
-                for _ in range(skipped):
-                    roots &= roots - np.uint64(1)
-                while roots:
-                    slot = np.uint32(first_rank + lowest_bit(roots) + 2 - placing)
-                    roots &= roots - np.uint64(1)
-                    if placing:
-                        spans.by_root[offsets[slot]] = record
-                    offsets[slot] += 1
-            record += records[record + LENGTH]
-        if not placing:
-            for root in range(2, len(offsets)):
-                offsets[root] += offsets[root - 1]
+    return True

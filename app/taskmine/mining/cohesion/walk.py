@@ -5,17 +5,14 @@ slack, and half the supporting sessions must be, so a set with fewer live sessio
 """
 
 import math
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from taskmine.mining.baskets import count_shared, intersect
-from taskmine.mining.budget import Budget
+from taskmine.mining.baskets import ALL_BITS, count_shared, fill, intersect
 from taskmine.mining.cohesion.branch import Branch, count_live_sessions, most_live_sessions
-from taskmine.mining.compiled import Flag, Ints, Words, is_raised, kernel, subroutine
+from taskmine.mining.compiled import Flag, Ints, Words, is_raised, subroutine
 
 BATCH = 512  # Candidates between two looks at the goal.
+BEGIN, END = -2, -1  # In place of a depth.
 
 
 class Goal(NamedTuple):
@@ -38,40 +35,22 @@ class Path(NamedTuple):
     live: Words  # The root's spans that hold them all.
     choices: Ints  # The partners that could come next.
     untried: Ints  # The choices not yet tried, as a start and a stop. The one before them is on the path.
-
-    @classmethod
-    def for_branch(cls, branch: Branch, size: int) -> "Path":
-        (partners, session_words), span_words = branch.held.shape, len(branch.session_ends)
-        held, live = np.empty((size, session_words), np.uint64), np.empty((size, span_words), np.uint64)
-        held[0] = live[0] = 2**64 - 1
-        choices, untried = np.empty((size, partners), np.int32), np.zeros((size, 2), np.int32)
-        choices[0], untried[0, 1] = np.arange(partners), partners
-        return cls(held, live, choices, untried)
+    live_sessions: Ints  # For each choice that is being weighed, at least as many as it would leave.
 
 
-def candidates(
-    branch: Branch, size: int, present_goal: Callable[[], Goal], budget: Budget
-) -> Iterator[tuple[Goal, Ints]]:
-    """Batches of candidates, as rows of partners. Each batch must be used before the next is asked for."""
-    path, depth, found = Path.for_branch(branch, size), 0, np.empty((BATCH, size - 1), np.int32)
-    while depth >= 0:
-        goal = present_goal()
-        count, depth = walk(branch, goal, path, depth, found, budget.stop)
-        if count:
-            yield goal, found[:count]
-
-
-@kernel
+@subroutine
 def walk(branch: Branch, goal: Goal, path: Path, depth: int, found: Ints, stop: Flag) -> tuple[int, int]:
     """Walk on from that depth, and write each candidate's partners to a row of `found`.
 
-    Gives their number, and the depth to go on from if `found` is full, or else -1.
+    Gives their number, and the depth to go on from if `found` is full, or else `END`.
     """
     count, partners_wanted = 0, len(path.held) - 1
-    is_new = path.untried[0, 0] == 0  # Whether the choices at this depth have yet to be narrowed.
+    is_new = depth == BEGIN  # Whether the choices at this depth have yet to be narrowed.
+    if is_new:
+        depth = _step_onto_root(path)
     while depth >= 0 and count < len(found):
         if is_raised(stop):
-            return count, -1
+            return count, END
         if is_new:
             _narrow_choices(branch, goal, path, depth)
         place, missing = path.untried[depth, 0], partners_wanted - depth
@@ -92,36 +71,53 @@ def walk(branch: Branch, goal: Goal, path: Path, depth: int, found: Ints, stop: 
 
 
 @subroutine
+def _step_onto_root(path: Path) -> int:
+    fill(path.held[0], ALL_BITS)
+    fill(path.live[0], ALL_BITS)
+    for partner in range(path.choices.shape[1]):
+        path.choices[0, partner] = partner
+    path.untried[0, 0], path.untried[0, 1] = 0, path.choices.shape[1]
+    return 0
+
+
+@subroutine
 def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
     """Keep, of the choices left one step up, those that can still lead to a candidate."""
     above, missing = max(depth - 1, 0), len(path.held) - 1 - depth
     first, stop = path.untried[above, 0], path.untried[above, 1]
-    held, live = path.held[depth], path.live[depth]
+    held, live, choices = path.held[depth], path.live[depth], path.choices[depth]
     path.untried[depth, 0] = path.untried[depth, 1] = 0
+
+    # Few choices have enough live sessions, so that is asked first.
+    kept, needed = 0, sessions_counted(goal, goal.threshold)
+    for place in range(first, stop):
+        if kept + stop - place < missing:
+            return
+        choices[kept] = path.choices[above, place]
+        path.live_sessions[kept] = most_live_sessions(live, branch.near[choices[kept]], branch.session_ends)
+        kept += 2 * path.live_sessions[kept] >= needed
+    if kept < missing:
+        return
 
     # A session that holds all the choices supports whatever is chosen from them.
     hold_all = path.held[-1]  # The last row is spare, since the walk never steps onto a whole set.
     intersect(held, held, hold_all)
-    for place in range(first, stop):
-        holders = branch.held[path.choices[above, place]]
+    for place in range(kept):
+        holders = branch.held[choices[place]]
         for word in range(len(hold_all)):  # `intersect` is not vectorised when it writes over its input.
             hold_all[word] &= holders[word]
-    least_support = max(count_shared(hold_all, hold_all), goal.threshold)
-    if 2 * most_live_sessions(live, live, branch.session_ends) < sessions_counted(goal, least_support):
-        return
+    needed = sessions_counted(goal, count_shared(hold_all, hold_all))
 
-    for place in range(first, stop):
-        if path.untried[depth, 1] + stop - place < missing:
-            return
-        partner = path.choices[above, place]
+    for place in range(kept):
+        partner = choices[place]
+        if 2 * path.live_sessions[place] < needed:
+            continue
         support = count_shared(held, branch.held[partner])
-        if support < goal.threshold:
-            continue
         # More members can lower the support, so only a whole set needs half of its own.
-        needed = sessions_counted(goal, support if missing == 1 else least_support)
-        near = branch.near[partner]
-        if 2 * most_live_sessions(live, near, branch.session_ends) < needed:
-            continue
-        if missing > 1 or 2 * count_live_sessions(live, near, branch.session_ends) >= needed:
-            path.choices[depth, path.untried[depth, 1]] = partner
+        if support >= goal.threshold and (
+            missing > 1
+            or 2 * count_live_sessions(live, branch.near[partner], branch.session_ends)
+            >= sessions_counted(goal, support)
+        ):
+            choices[path.untried[depth, 1]] = partner
             path.untried[depth, 1] += 1
