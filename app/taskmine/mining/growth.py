@@ -1,4 +1,4 @@
-"""Growing ordered patterns a step at a time, many at once. Five of the methods search this way.
+"""Growing ordered patterns a step at a time, many at once. Four of the methods search this way.
 
 A pattern carries its minimal windows: the stretches that hold it and have no shorter one inside. Those of
 a longer pattern are those of its prefix, each run on to the next event of the added operation.
@@ -20,25 +20,19 @@ BATCH = 2**19  # The room for new windows in one call: enough to hide the call, 
 
 
 class Stream(NamedTuple):
-    """The events to search. A window costs the time on the clock from its first event to its last."""
+    """The events to search. A window costs one less than its length."""
 
     events: Ints
     offsets: Longs
-    clock: Ints
     operations: int
     variety: int  # The most distinct operations that can follow a window.
 
     @classmethod
-    def of(cls, events: Ints, offsets: Longs, operations: int, clock: Ints | None = None) -> "Stream":
-        """By default the clock ticks at each event, so a window costs one less than its length."""
-        events, offsets = events.view(), offsets.view()
-        events.flags.writeable = offsets.flags.writeable = False  # As in the index, to compile only once.
-        clock = np.arange(len(events), dtype=np.int32) if clock is None else clock
-        return cls(events, offsets, clock, operations, int(min(operations, np.diff(offsets).max())))
-
-    @classmethod
     def of_log(cls, index: LogIndex) -> "Stream":
-        return cls.of(index.events, index.offsets, len(index.supports))
+        operations = len(index.supports)
+        return cls(
+            index.events, index.offsets, operations, int(min(operations, np.diff(index.offsets).max()))
+        )
 
 
 class Frontier(NamedTuple):
@@ -190,7 +184,7 @@ def _look_ahead(
     windows, end = frontier.windows, frontier.ends[parent]
     sightings = followers = session_began = 0
     for window in range(frontier.firsts[parent], end):
-        session, began = windows[window, SESSION], stream.clock[windows[window, START]]
+        session, began = windows[window, SESSION], windows[window, START]
         if not session_began or session != windows[window - 1, SESSION]:
             session_began = window + 1
         limit = stream.offsets[session + 1]
@@ -198,7 +192,7 @@ def _look_ahead(
             limit = min(limit, windows[window + 1, STOP])
 
         for position in range(windows[window, STOP], limit):
-            operation, cost = stream.events[position], stream.clock[position] - began
+            operation, cost = stream.events[position], position - began
             if cost > most_cost:
                 break
             last_window = tally.last_window[operation]
