@@ -4,7 +4,6 @@ python -m benchmarks.methods [defaults] [prefixspan] [mlxtend]
 """
 
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -32,15 +31,9 @@ def ours(log: Log, **options: Any) -> tuple[float, Result]:
 
 
 def at_defaults(logs: dict[str, Log]) -> Rows:
-    """CPU seconds over all threads, with no budget, since a budget is spent by the clock."""
-
-    def cpu_seconds(log: Log, method: str) -> str:
-        start = time.process_time()
-        taskmine.mine(replace(log), method=method, budget=3_600)
-        return f"{time.process_time() - start:.1f}"
-
     for method in OTHER_METHODS:
-        yield f"`{method}`", *(cpu_seconds(log, method) for log in logs.values())
+        timed = (ours(log, method=method) for log in logs.values())
+        yield f"`{method}`", *(f"{s:.2f}" + " (stopped short)" * (not result.complete) for s, result in timed)
 
 
 def against_prefixspan(logs: dict[str, Log]) -> Rows:
@@ -90,7 +83,7 @@ def main(parts: Sequence[str]) -> None:
     for method in OTHER_METHODS:
         taskmine.mine(Log.from_sessions(["ABCXDE", "ABXXXXXXXXXXXXCDE"] * 3), method=method, top=1)
     if "defaults" in parts:
-        print_table(["Method", *(f"{name}, CPU s" for name in logs)], at_defaults(logs))
+        print_table(["Method", *(f"{name}, s" for name in logs)], at_defaults(logs))
     if "prefixspan" in parts:
         header = ["Log", "Task", "Patterns", "`sequences`, s", "prefixspan, s", "Faster by"]
         print_table(header, against_prefixspan(logs))

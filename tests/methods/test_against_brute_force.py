@@ -5,7 +5,7 @@ import pytest
 
 from taskmine import Log
 from taskmine.demo import photo_editor_log
-from taskmine.mining import by_support, evidence, growth
+from taskmine.mining import by_support, evidence, growth, orders
 from tests.methods import naive
 from tests.methods.logs import mined, random_sessions
 
@@ -47,6 +47,7 @@ def test_the_ranking_is_that_of_the_twin_on_many_more_logs(method):
 @each_method
 def test_batches_and_memory_limits_change_nothing(method, monkeypatch):
     monkeypatch.setattr(growth, "BATCH", 1)
+    monkeypatch.setattr(orders, "BATCH", 2)
     monkeypatch.setattr(by_support, "KEPT_WINDOWS", 10)
     assert sum(check(method, seed) > 0 for seed in range(2_000, 2_040)) > 15
 

@@ -28,11 +28,14 @@ class Stream(NamedTuple):
     variety: int  # The most distinct operations that can follow a window.
 
     @classmethod
+    def of(cls, events: Ints, offsets: Longs, operations: int) -> "Stream":
+        events, offsets = events.view(), offsets.view()
+        events.flags.writeable = offsets.flags.writeable = False  # As in the index, to compile only once.
+        return cls(events, offsets, operations, int(min(operations, np.diff(offsets).max())))
+
+    @classmethod
     def of_log(cls, index: LogIndex) -> "Stream":
-        operations = len(index.supports)
-        return cls(
-            index.events, index.offsets, operations, int(min(operations, np.diff(index.offsets).max()))
-        )
+        return cls.of(index.events, index.offsets, len(index.supports))
 
 
 class Frontier(NamedTuple):

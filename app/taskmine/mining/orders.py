@@ -79,7 +79,7 @@ def _walk(
 
 
 @subroutine
-def _is_last_chance(excerpt: Excerpt, path: _Path, step: int, stop: int) -> bool:
+def _is_last_chance(excerpt: Excerpt, path: _Path, step: int | np.uint32, stop: int) -> bool:
     """Whether no order can pass this step by: it is the stretch's last of a member still to come."""
     return bool((path.is_used[excerpt.places[step]] == 0) & (excerpt.following[step] >= stop))
 
