@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -11,4 +12,9 @@ for _module in iter_modules(commands.__path__):
 
 
 def main() -> None:
-    app(prog_name="taskmine")
+    # The libraries load a great many lasting objects. Collecting among them now or at exit frees nothing.
+    gc.set_threshold(100_000)
+    try:
+        app(prog_name="taskmine")
+    finally:
+        gc.freeze()

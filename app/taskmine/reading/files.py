@@ -1,7 +1,6 @@
 """From paths to streams of bytes: folders are walked, and archives unpacked within their limits."""
 
 import bz2
-import gzip
 import io
 import lzma
 import os
@@ -16,6 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from isal import igzip, isal_zlib
+
 from taskmine.errors import InputError, LimitError
 from taskmine.reading import limits
 
@@ -28,12 +29,12 @@ HEAD_BYTES = 2**16
 _CHUNK_BYTES = 2**22
 _SUSPECT_RATIO = 30  # Low, since a decompressor reads ahead.
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
+    rb"\x1f\x8b": igzip.open,
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, lzma.LZMAError, zstd.ZstdError)
+_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, lzma.LZMAError, zstd.ZstdError)
 # What sits beside logs in an export: hidden files, Spark's markers, Office's locks, notes.
 _CLUTTER = re.compile(
     r"\..*|__MACOSX|_(SUCCESS|metadata|common_metadata|committed_.*|started_.*)|~\$.*"
