@@ -1,13 +1,16 @@
 """Long work, through Python, the command line and REST."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
+
+import psutil
 
 import taskmine
 from taskmine.mining import METHODS
@@ -28,11 +31,23 @@ def process(*command: object) -> Cost:
     with TemporaryFile("w+") as messages:
         start = time.perf_counter()
         child = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=messages)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = status
+        with ThreadPoolExecutor(1) as pool:
+            peak = pool.submit(_peak_bytes, child.pid)
+            status, seconds = child.wait(), time.perf_counter() - start
         messages.seek(0)
         remark = "refused" if status else "budget" if "--budget" in messages.read() else ""
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1000, remark)
+    return Cost(seconds, peak.result() / 1e6, remark)
+
+
+def _peak_bytes(pid: int) -> int:
+    """Sampled, since the peak that the system reports for a child starts from its parent's."""
+    peak = 0
+    with suppress(psutil.Error):
+        child = psutil.Process(pid)
+        while True:
+            time.sleep(0.02)
+            peak = max(peak, child.memory_info().rss)
+    return peak
 
 
 def through_python(path: Path) -> Iterator[tuple[str, Cost]]:

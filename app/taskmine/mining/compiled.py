@@ -124,6 +124,16 @@ def prefetch(_typing: Any, array: Any, place: Any) -> Any:
 
 
 @subroutine
+def prefetch_ahead(items: Indexes | Ints, offsets: Ints | Longs, sessions: Ints, place: int) -> None:
+    """Scattered sessions are read in turn. Fetch the start of one that is some way after this place."""
+    last = len(sessions) - 1
+    prefetch(offsets, sessions[min(place + 16, last)])
+    start = offsets[sessions[min(place + 8, last)]]
+    for item in range(start, start + 48, 16):
+        prefetch(items, item)
+
+
+@subroutine
 def bit_at(position: int | np.uint32) -> np.uint64:
     """The bit that stands for a position, in word `position >> 6` of a bitset."""
     return np.uint64(1) << np.uint64(position & 63)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from taskmine.mining.compiled import Ints, Longs, kernel
+from taskmine.mining.compiled import Ints, Longs, kernel, prefetch_ahead
 from taskmine.mining.index import LogIndex
 
 ABSENT = 2**30  # Stands for a length or a count in a session that does not hold the pattern.
@@ -39,6 +39,7 @@ def _shortest_of_set(
 ) -> None:
     size = len(inside) - 1
     for place in range(len(sessions)):
+        prefetch_ahead(events, offsets, sessions, place)
         for step in range(size + 1):
             inside[step] = 0
         start, missing, shortest = offsets[sessions[place]], size, ABSENT + size
@@ -64,6 +65,7 @@ def _best_in_order(
     """`began[n]` is the cost so far at the latest start of a stretch that holds the first n steps."""
     size = len(began) - 1
     for place in range(len(sessions)):
+        prefetch_ahead(events, offsets, sessions, place)
         for step in range(size + 1):
             began[step] = -ABSENT
         cost, least = 0, ABSENT

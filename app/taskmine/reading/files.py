@@ -34,7 +34,15 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, lzma.LZMAError, zstd.ZstdError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    zipfile.BadZipFile,
+    lzma.LZMAError,
+    zstd.ZstdError,
+)
 # What sits beside logs in an export: hidden files, Spark's markers, Office's locks, notes.
 _CLUTTER = re.compile(
     r"\..*|__MACOSX|_(SUCCESS|metadata|common_metadata|committed_.*|started_.*)|~\$.*"

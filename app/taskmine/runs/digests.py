@@ -1,6 +1,6 @@
 """What a pattern's page needs from the whole log, worked out once so that a visit loads few sessions."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,30 +11,51 @@ from sqlalchemy.orm import Session
 from taskmine.analysis.anatomy import anatomy, events_within, marks
 from taskmine.analysis.overview import histogram
 from taskmine.analysis.sampling import View
+from taskmine.log import Log
 from taskmine.mining.evidence import Support, supporting
+from taskmine.mining.tasks.model import Occurrences
 from taskmine.runs.entries import Entry
 from taskmine.runs.occurrences import load_occurrences
 from taskmine.store.database import upsert
 from taskmine.store.logs import load_log
 from taskmine.store.packing import pack
-from taskmine.store.tables.runs import Digest
+from taskmine.store.tables.runs import Digest, Ranking
 
 # The sample holds this many sessions of every view that the page links to.
 SAMPLED_SESSIONS = 200
 EXACT_BINS = 8
 
 
+@dataclass(frozen=True)
+class Source:
+    """All that a ranking's digests are made from. Unlike a database session, threads can share it."""
+
+    log: Log
+    occurrences: Occurrences
+    method: str
+    min_ratio: float | None
+    background: list[str]
+
+    @classmethod
+    def of(cls, db: Session, ranking: Ranking) -> "Source":
+        occurrences = load_occurrences(db, ranking) if ranking.method == "tasks" else Occurrences.none()
+        background = ranking.details.get("background", [])
+        return cls(
+            load_log(db, ranking.log), occurrences, ranking.method, ranking.options["min_ratio"], background
+        )
+
+
 def digest_for(db: Session, entry: Entry) -> Digest:
     key = {"pattern_id": entry.id, "merged": entry.merged_positions}
     if (digest := db.get(Digest, key)) is None:
-        upsert(db, Digest, key, work_out(db, entry))
+        upsert(db, Digest, key, work_out(Source.of(db, entry.pattern.ranking), entry))
         db.commit()
         digest = db.get_one(Digest, key)
     return digest
 
 
-def work_out(db: Session, entry: Entry) -> dict[str, Any]:
-    support = whole_support(db, entry)
+def work_out(source: Source, entry: Entry) -> dict[str, Any]:
+    support = whole_support(source, entry)
     bins = histogram(support.outliers, exact_below=EXACT_BINS)
     sample = pl.DataFrame({"session": support.sessions, "outliers": support.outliers})
     if len(sample) > 10 * SAMPLED_SESSIONS:
@@ -55,27 +76,24 @@ def work_out(db: Session, entry: Entry) -> dict[str, Any]:
     }
     if not (entry.is_task and bins):
         return {"figures": figures, "sample": pack(sample), "anatomy": None}
-    ranking = entry.pattern.ranking
-    log, occurrences = load_log(db, ranking.log), load_occurrences(db, ranking)
+    log, occurrences = source.log, source.occurrences
     figures["users"] = (
         None if log.users is None else log.users.gather(support.sessions).drop_nulls().n_unique()
     )
     steps = sorted({name for task in (entry.pattern, *entry.merged) for name in task.operations})
-    expected = {*entry.members, *ranking.details["background"]}
+    expected = {*entry.members, *source.background}
     found = anatomy(log, occurrences, _own(occurrences.task, entry), steps, expected)
     return {"figures": figures, "sample": pack(sample), "anatomy": asdict(found)}
 
 
-def whole_support(db: Session, entry: Entry) -> Support:
+def whole_support(source: Source, entry: Entry) -> Support:
     """For a task: the sessions with an occurrence, and the outliers of the cleanest one in each."""
-    ranking = entry.pattern.ranking
-    log = load_log(db, ranking.log)
+    log, occurrences = source.log, source.occurrences
     if not entry.is_task:
-        return supporting(log, entry.pattern.operations, ranking.method, ranking.options["min_ratio"])
-    occurrences = load_occurrences(db, ranking)
+        return supporting(log, entry.pattern.operations, source.method, source.min_ratio)
     own = _own(occurrences.task, entry)
     owner, codes = events_within(log.events, occurrences.start[own], occurrences.stop[own])
-    is_outlier = ~marks(log, {*entry.members, *ranking.details["background"]})
+    is_outlier = ~marks(log, {*entry.members, *source.background})
     outliers = np.bincount(owner[is_outlier[codes]], minlength=len(own))
     sessions = np.searchsorted(log.offsets, occurrences.start[own], side="right") - 1
     firsts = np.flatnonzero(np.diff(sessions, prepend=-1))

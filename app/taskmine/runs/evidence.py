@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from taskmine.analysis.anatomy import events_within
 from taskmine.analysis.sampling import Order, View
 from taskmine.mining.evidence import Support, windows
-from taskmine.runs.digests import SAMPLED_SESSIONS, digest_for, seed_of, whole_support
+from taskmine.runs.digests import SAMPLED_SESSIONS, Source, digest_for, seed_of, whole_support
 from taskmine.runs.entries import Entry
 from taskmine.runs.occurrences import occurrences_in
 from taskmine.store.logs import StoredSession, contents, load_sessions
@@ -109,7 +109,7 @@ def _enough_support(
         }
         if view in sampled and needed <= SAMPLED_SESSIONS:
             return support, sampled[view]
-        support = whole_support(db, entry)
+        support = whole_support(Source.of(db, entry.pattern.ranking), entry)
     return support, int(
         ((support.outliers >= view.min_outliers) & (support.outliers <= view.max_outliers)).sum()
     )

@@ -1,7 +1,8 @@
 """A method's result into the database."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select
@@ -10,8 +11,9 @@ from taskmine.jobs.work import Work
 from taskmine.log import Log
 from taskmine.mining import METHODS, MiningOptions, Result
 from taskmine.mining.tasks.model import TaskList
-from taskmine.runs.digests import work_out
-from taskmine.runs.entries import entries_of
+from taskmine.progress import part
+from taskmine.runs.digests import Source, work_out
+from taskmine.runs.entries import Entry, entries_of
 from taskmine.runs.keys import pattern_key
 from taskmine.runs.occurrences import stage_occurrences
 from taskmine.store.logs import insert_in_steps
@@ -71,11 +73,18 @@ def pattern_row(ranking: Ranking, log: Log, position: int | None, fields: dict[s
     }
 
 
-def _digests(work: Work, ranking: Ranking) -> Iterator[dict[str, Any]]:
+def _digests(work: Work, ranking: Ranking) -> list[dict[str, Any]]:
+    from taskmine.mining.budget import Budget, spread  # It loads numba, which pages do without.
+
     first = select(StoredPattern).where(
         StoredPattern.ranking_id == ranking.id, StoredPattern.position < DIGESTED_PATTERNS
     )
-    entries = entries_of(work.db, ranking, work.db.scalars(first).all())
-    for number, entry in enumerate(entries):
-        work.progress("Gathering the evidence", 0.8 + 0.2 * number / len(entries))
-        yield {"pattern_id": entry.id, "merged": entry.merged_positions, **work_out(work.db, entry)}
+    entries, source = entries_of(work.db, ranking, work.db.scalars(first).all()), Source.of(work.db, ranking)
+
+    def digest(entry: Entry) -> dict[str, Any]:
+        return {"pattern_id": entry.id, "merged": entry.merged_positions, **work_out(source, entry)}
+
+    # One entry goes first, and so loads whatever the threads would each load for themselves.
+    rows = [digest(entry) for entry in entries[:1]]
+    gathering = part(work.progress, 0.8, 1)
+    return rows + spread(digest, entries[1:], Budget(math.inf), partial(gathering, "Gathering the evidence"))
