@@ -51,6 +51,8 @@ class Recipe:
         """Read what `to_json` wrote."""
         try:
             rules = json.loads(text)
+        except json.JSONDecodeError as error:
+            raise InputError(f"A recipe is JSON, and line {error.lineno} is not: {error.msg}.") from error
         except (ValueError, RecursionError):
             rules = None
         if not isinstance(rules, dict) or not rules.keys() <= set(_KINDS):

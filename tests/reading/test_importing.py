@@ -77,10 +77,8 @@ def test_sessions_can_be_posted_as_json(site):
         ["Open", "007"],
         {"id": "b", "user": 7, "operations": ["New"], "attributes": {"time": "am", "pro": True}},
     ]
-    dataset_id = site.finish(site.owner.post("/api/v1/sessions", json={"sessions": sessions}))["result"][
-        "dataset_id"
-    ]
-    first, second = site.get(f"/datasets/{dataset_id}/sessions")["items"]
+    job = site.finish(site.owner.post("/api/v1/sessions", json={"sessions": sessions}))
+    first, second = site.get(f"/datasets/{job['result']['dataset_id']}/sessions")["items"]
     assert (first["id"], first["operations"]) == ("1", ["Open", "007"])
     assert (second["user"], second["attributes"]) == ("7", {"time (5)": "am", "pro": "true"})
 

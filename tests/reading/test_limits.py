@@ -93,6 +93,14 @@ def test_it_is_refused_under_a_memory_cap(saved, name):
     assert limit in message and "Traceback" not in message
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["a zip", "a deep record", "entities", "ids as operations"])
+def test_a_refused_upload_leaves_nothing_stored(site, name):
+    make, limit = BOMBS[name]
+    assert limit in site.upload(make())["error"]
+    assert site.get("/datasets")["items"] == [] and not list(site.settings.uploads.iterdir())
+
+
 def test_renames_may_fold_names_under_the_limit(saved, monkeypatch):
     monkeypatch.setattr("taskmine.reading.limits.MAX_OPERATIONS", 50)
     path = saved("event\n" + "".join(f"/item/{number}\n" for number in range(60)))

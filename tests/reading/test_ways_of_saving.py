@@ -143,7 +143,7 @@ def test_a_pair_of_stray_quotes_does_not_swallow_the_rows_between(saved):
         (b"PAR1" + bytes(50), "Parquet"),
         ('[{"event": "Open"}, {"event": "Cr', "truncated"),
         ("<log><trace><event>", "truncated"),
-        ("<html><body>Sign in</body></html>", "not an XES log"),
+        ("<?xml version='1.0'?><orders/>", "not an XES log"),
         ("Dear all.\nThe logs are attached, as promised.\nRegards.\n", "--operation"),
         (HEADER + "a,Open,soon\na,Crop,later\n", "--time"),
     ],

@@ -67,10 +67,8 @@ def preview_page(
 ) -> Response:
     attempt = None if job is None else fetch(db, Job, job)
     if attempt is None:
-        name, options = (
-            request.query_params.get("name"),
-            _options(FormData([*request.query_params.multi_items()])),
-        )
+        name = request.query_params.get("name")
+        options = _options(FormData([*request.query_params.multi_items()]))
     elif attempt.status == "done" or attempt.active:
         return job_page(request, db, attempt.id)
     elif f"{upload_id}/0" not in attempt.payload.get("files", {}).values():
@@ -128,15 +126,14 @@ def _options(form: FormData) -> ReadingOptions:
 
 def _previewed(upload: Upload, options: ReadingOptions, failure: str | None) -> dict[str, Any]:
     found = upload.preview(options)
+    question = _FOR_THE_COMMAND_LINE.sub("", found.problem or "") if found.option else found.problem
     return {
         "upload": upload,
         "options": options,
         "fields": _FIELDS,
         "encodings": _ENCODINGS,
         "found": found,
-        "question": _FOR_THE_COMMAND_LINE.sub("", found.problem)
-        if found.problem and found.option
-        else found.problem,
+        "question": question,
         "failure": failure or "",
         "sessions": _openings(found.reading.log) if found.reading else [],
     }

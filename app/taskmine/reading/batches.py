@@ -80,10 +80,7 @@ class Batches:
                 if self._unpacker:
                     self._unpacker.note_progress()
                 if rows.height:
-                    kind = kind or (
-                        table.format,
-                        *((column.name, column.dtype) for column in own_columns(rows)),
-                    )
+                    kind = kind or (table.format, *((each.name, each.dtype) for each in own_columns(rows)))
                     yield Batch(name, table.format, kind, rows.with_columns(file))
 
 

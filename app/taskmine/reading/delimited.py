@@ -19,6 +19,7 @@ from taskmine.reading.vendors import SNOWPLOW_TSV_COLUMNS, is_snowplow_row
 
 SEPARATORS = ",;\t|"
 _FEW_LINES = 12
+_W3C_FIELDS = re.compile(r"(?:#.*\n)*?#Fields:(.+)\n")  # How IIS and CloudFront name their columns.
 _SURPLUS = "__surplus"
 _TOO_WIDE = "more cells than the header has"
 BAD_QUOTE = "a quotation mark is not closed"
@@ -34,6 +35,9 @@ class Dialect(NamedTuple):
 
 def sniff(head: str, options: ReadingOptions) -> Dialect:
     """The separator under which a header shows best."""
+    if fields := _W3C_FIELDS.match(head):
+        separator = "\t" if "\t" in head else " "
+        return Dialect(separator, '"', distinct_names(fields[1].split()), fields[0].count("\n"), evidence=99)
     for count in (_FEW_LINES, ROWS_SEARCHED):
         dialect = _best_dialect(list(islice(io.StringIO(head), count)), options)
         if dialect.evidence > 2 and dialect.lines_to_skip <= 1:  # The usual case, met once for each file.
@@ -59,16 +63,14 @@ def _under(separator: str, lines: list[str], options: ReadingOptions) -> Dialect
         ends.append(end)
         if cells and is_snowplow_row(cells) and not any("event_id" in map(str.lower, row) for row in rows):
             is_as_enriched = separator == "\t" and not lines[start].startswith('"')  # Which quotes nothing.
-            return Dialect(
-                separator, None if is_as_enriched else '"', SNOWPLOW_TSV_COLUMNS, start, evidence=99
-            )
+            quote = None if is_as_enriched else '"'
+            return Dialect(separator, quote, SNOWPLOW_TSV_COLUMNS, start, evidence=99)
     header = find_header(rows, options)
     is_single_quoted = all(re.fullmatch(r"'.*'", cell) for cell in header.cells)
     cells = [cell[1:-1] if is_single_quoted else cell for cell in header.cells]
     skipped = ends[header.row] if ends and header.row >= 0 else 0
-    return Dialect(
-        separator, "'" if is_single_quoted else '"', distinct_names(cells), skipped, header.evidence
-    )
+    quote = "'" if is_single_quoted else '"'
+    return Dialect(separator, quote, distinct_names(cells), skipped, header.evidence)
 
 
 def read_delimited(name: str, chunks: Iterable[bytes], dialect: Dialect) -> Iterator[pl.DataFrame]:

@@ -101,9 +101,8 @@ def _operation(batch: _Batch, layout: Layout) -> pl.Series:
 def _is_left_out(batch: _Batch, layout: Layout) -> pl.Series:
     is_left_out = batch.matches(layout.left_out) if layout.left_out else batch.empty.is_not_null()
     if layout.lifecycle:
-        is_left_out |= (batch.first_filled([layout.lifecycle]).str.to_lowercase() != "complete").fill_null(
-            False
-        )
+        step = batch.first_filled([layout.lifecycle]).str.to_lowercase()
+        is_left_out |= (step != "complete").fill_null(False)
     return is_left_out
 
 

@@ -137,9 +137,8 @@ class Unpacker:
             raise LimitError(f"{part.name} is packed past the limit of {limits.MAX_PACKING_DEPTH} layers.")
         for magic, decompress in _DECOMPRESSORS.items():
             if re.match(magic, part.head):
-                yield from self._unpack(
-                    self._metered(part.name, decompress(part.stream), part.stream), depth + 1
-                )
+                inner = self._metered(part.name, decompress(part.stream), part.stream)
+                yield from self._unpack(inner, depth + 1)
                 return
         if part.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             with part.seekable() as file, _naming_damage(part.name):

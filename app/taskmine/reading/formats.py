@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from taskmine.errors import InputError
-from taskmine.reading import delimited, json_records, session_lines
+from taskmine.reading import access_log, delimited, json_records, session_lines
 from taskmine.reading.binary_tables import read_parquet
 from taskmine.reading.files import Part
 from taskmine.reading.header import ROWS_SEARCHED
@@ -21,6 +21,7 @@ FORMAT_TITLES = {
     "excel": "Workbook",
     "xes": "XES",
     "spmf": "SPMF",
+    "access": "Web access log",
     "lines": "One session per line",
     "rows": "One session per row",
 } | {name: f"{vendor.title} export" for name, vendor in VENDORS.items()}
@@ -41,13 +42,11 @@ def open_table(part: Part, options: ReadingOptions) -> Table:
 
         return Table(format, read_excel(part, options))
     if _is_binary(part.head, start):
-        is_tar = part.head[257:262] == b"ustar"
-        kind = (
-            "a tar archive. Unpack it, and give the folder"
-            if is_tar
-            else "a binary file, not a log in a known format"
-        )
-        raise InputError(f"{part.name} is {kind}.")
+        if part.head[257:262] == b"ustar":
+            raise InputError(f"{part.name} is a tar archive. Unpack it, and give the folder.")
+        raise InputError(f"{part.name} is a binary file, not a log in a known format.")
+    if re.match(r"\s*<(!doctype\s+)?html\b", start, re.IGNORECASE):
+        raise InputError(f"{part.name} is a web page, not a log. Its download may have needed a sign-in.")
     if format == "xes":
         from taskmine.reading.xes import read_xes
 
@@ -66,7 +65,7 @@ def _format_by_first_bytes(part: Part, start: str) -> str | None:
         return "parquet"
     if part.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "excel"
-    return "xes" if re.match(r"\s*<(\?xml|!|(\w+:)?log\b|html\b)", start, re.IGNORECASE) else None
+    return "xes" if re.match(r"\s*<(\?xml|!|(\w+:)?log\b)", start, re.IGNORECASE) else None
 
 
 def _open_text(part: Part, format: str | None, chunks: Iterator[bytes], options: ReadingOptions) -> Table:
@@ -83,6 +82,8 @@ def _open_text(part: Part, format: str | None, chunks: Iterator[bytes], options:
         not format and (part.suffix == ".spmf" or session_lines.looks_like_spmf(stripped))
     ):
         return Table("spmf", session_lines.read_spmf(part.name, chunks))
+    if not format and access_log.looks_like_requests(stripped):
+        return Table("access", access_log.read_requests(part.name, chunks))
     if format != "lines":
         dialect = delimited.sniff(head, options)
         has_header = options.columns or dialect.evidence

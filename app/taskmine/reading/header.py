@@ -29,11 +29,8 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadingOptions) -> Heade
     first_wide = next(index for index, count in enumerate(filled) if count >= width)
     named = {plain(name) for name in options.columns}
     # A header has rows below it.
-    unknown = (
-        first_wide
-        if any(filled[first_wide + 1 :])
-        else next(index for index, count in enumerate(filled) if count)
-    )
+    first_filled = next(index for index, count in enumerate(filled) if count)
+    unknown = first_wide if any(filled[first_wide + 1 :]) else first_filled
     best = Header(unknown, rows[unknown], 0)
     for index, row in enumerate(rows):
         if best.evidence > 1 and filled[best.row] >= width and index > best.row + 1:
@@ -46,7 +43,6 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadingOptions) -> Heade
     is_by_number = bool(named) and all(name.isdecimal() for name in named) and best.evidence < 2
     if is_by_number or (not best.evidence and any(map(_TIME.match, best.cells))):
         columns = max(map(len, rows))
-        return Header(
-            -1, [""] * columns, int(is_by_number and all(int(name[:9]) <= columns for name in named))
-        )
+        has_them_all = is_by_number and all(int(name[:9]) <= columns for name in named)
+        return Header(-1, [""] * columns, int(has_them_all))
     return best

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from taskmine.log import Log
-from taskmine.reading.name_hints import ids_in_names, other_spellings
+from taskmine.reading.name_hints import ids_in_names, other_spellings, page_parts
 from taskmine.reading.report import Hint
 from taskmine.reading.table import quoted
 from taskmine.recipe import escape
@@ -26,9 +26,11 @@ def find_hints(log: Log, has_session_ids: bool) -> tuple[Hint, ...]:
         ids_in_names(log.operations),
         other_spellings(log.operations, steps.counts),
         _unique_names(log),
+        page_parts(log.operations),
         _heartbeats(steps),
         _fired_together(steps),
         _giant_sessions(log, has_session_ids),
+        _lone_events(log),
         _tied_times(steps),
         _sorted_sessions(steps),
     )
@@ -42,9 +44,8 @@ class _Steps:
         self.names = log.operations
         chosen = np.arange(0, len(log), len(log.events) // _EVENTS_EXAMINED + 1)
         lengths = np.minimum(log.lengths[chosen], _EVENTS_EXAMINED)
-        rows = np.repeat(log.offsets[chosen] - (np.cumsum(lengths) - lengths), lengths) + np.arange(
-            lengths.sum()
-        )
+        shifts = log.offsets[chosen] - (np.cumsum(lengths) - lengths)
+        rows = np.repeat(shifts, lengths) + np.arange(lengths.sum())
         self.has_times = log.times is not None
         self.events = pl.DataFrame(
             {
@@ -100,9 +101,8 @@ def _fired_together(steps: _Steps) -> Iterator[Hint]:
     at_once = steps.pairs.filter(pl.col("code") != pl.col("next"), pl.col("pause") <= _SECOND)
     counts = at_once.group_by("code", "next").len().sort("len", "code", "next", descending=True)
     first, second, together = (column.to_numpy() for column in counts)
-    is_twin = (together >= _ENOUGH) & (
-        together >= 0.98 * np.maximum(steps.counts[first], steps.counts[second])
-    )
+    commoner = np.maximum(steps.counts[first], steps.counts[second])
+    is_twin = (together >= _ENOUGH) & (together >= 0.98 * commoner)
     for leader, follower in zip(first[is_twin], second[is_twin], strict=True):
         name = steps.names[follower]
         message = (
@@ -136,14 +136,17 @@ def _giant_sessions(log: Log, has_session_ids: bool) -> Iterator[Hint]:
             f"{quoted(log.session_ids[longest])}, has {log.lengths[longest]:,} where the median is "
             f"{usual:,}. It may be a bot, or several visits in one."
         )
-    option = (
-        "--session COL"
-        if log.times is None
-        else "--session none --gap 30m"
-        if has_session_ids
-        else "--gap 10m"
-    )
-    yield Hint("giant", message, option)
+    by_pauses = "--session none --gap 30m" if has_session_ids else "--gap 10m"
+    yield Hint("giant", message, "--session COL" if log.times is None else by_pauses)
+
+
+def _lone_events(log: Log) -> Iterator[Hint]:
+    if len(log) >= _ENOUGH // 2 and (log.lengths == 1).sum() >= 0.95 * len(log.events):
+        message = (
+            "Nearly every session has one event. Check the session column and the gap. "
+            "A plain list with an operation on each line needs a header, such as 'event'."
+        )
+        yield Hint("lone", message)
 
 
 def _tied_times(steps: _Steps) -> Iterator[Hint]:

@@ -1,4 +1,4 @@
-"""Hints about operations that have several names, each with the renames that would merge them."""
+"""Hints that show in names alone, each with the rules that would act on it."""
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ _FEWEST_IDS = 5
 _MOST_RULES = 20
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _ID = rf"(?i)(?<![^\W_])(?:{_UUID}|(?=[a-f]*\d)[0-9a-f]{{6,}}|\d+)(?![^\W_])"  # A whole word of the name.
+_PAGE_PART = re.compile(r"(?:/|https?://).*(\.(?:css|m?js|map|png|jpe?g|gif|svg|ico|webp|woff2?|ttf))")
 
 
 def ids_in_names(names: Sequence[str]) -> Iterator[Hint]:
@@ -43,6 +44,15 @@ def ids_in_names(names: Sequence[str]) -> Iterator[Hint]:
 
 def _matches(globs: Sequence[str], names: Sequence[str]) -> int:
     return sum(1 for _ in filter(matcher(*globs).fullmatch, names))
+
+
+def page_parts(names: Sequence[str]) -> Iterator[Hint]:
+    if parts := [found for found in map(_PAGE_PART.fullmatch, names) if found]:
+        message = (
+            f"Files such as {quoted(parts[0][0])} are fetched by the browser along with a page, "
+            "so they would pass for steps of a task."
+        )
+        yield Hint.with_rules("assets", message, drop=sorted({f"*{part[1]}" for part in parts}))
 
 
 def other_spellings(names: Sequence[str], counts: np.ndarray) -> Iterator[Hint]:

@@ -23,7 +23,7 @@ USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
         _names(_DEEDS, "name"),
         _names(_DEEDS),
         _names(_DEEDS, "type") | _names("op cmd useraction"),
-        _names("page pagename pagepath screen screenname path pathname"),
+        _names("page pagename pagepath screen screenname path pathname csuristem"),
         _names("url pageurl"),
     ),
     "session": (
@@ -34,12 +34,13 @@ USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
         _names("visit visitid traceid sequenceid sessid sid"),
     ),
     "user": (
-        _names("userid useruuid userkey"),
+        _names("userid userids useruuid userkey"),
         _names("user uid distinctid userpseudoid"),
         _names("username userfullname"),
         _names(_PEOPLE, "id"),
         _names(_PEOPLE) - {"client"} | _names("anonymousid"),
-        _names("deviceid useremail email"),
+        _names("deviceid useremail email") | _names(_PEOPLE, "email"),
+        _names("cip"),  # A W3C log's client address.
     ),
     "time": (
         _names("timetimestamp"),
@@ -50,6 +51,7 @@ USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
         _names("createdat created timecreated creationtime loggedat logtime clienttime clienttimestamp"),
         _names("starttime starttimestamp startedat"),
         _names("endtime endtimestamp servertime receivedat"),
+        _names("creationdate createddate datecreated createdon timegenerated"),
         _names("date eventdate day"),
     ),
 }
@@ -70,12 +72,23 @@ def plain(name: str) -> str:
 
 
 def best_fits(groups: Sequence[frozenset[str]], columns: Sequence[str]) -> list[str]:
-    """The columns with the surest name. A nested field is also known by its last part, but less surely."""
-    for key in (plain, lambda column: plain(column.rpartition(".")[2])):
+    """The columns with the surest name, as it stands or, less surely, without its trimmings."""
+    for key in (plain, _last_part, _unwrapped):
         for names in groups:
             if fits := [column for column in columns if key(column) in names]:
                 return fits
     return []
+
+
+def _last_part(column: str) -> str:
+    return plain(column.rpartition(".")[2])
+
+
+def _unwrapped(column: str) -> str:
+    """Without a zone, as in `Time (UTC)`, or MongoDB's type, as in `userId.$oid`."""
+    return plain(
+        re.sub(r"(?i)\.\$(oid|numberLong)$|[(\[](utc|gmt|local|[ecmp][sd]?t|cest|cet|s)[)\]]$", "", column)
+    )
 
 
 def find(name: str, columns: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ from taskmine.errors import InputError
 from taskmine.progress import Progress
 from taskmine.reading.batches import Batch, Batches
 from taskmine.reading.collector import Collector, check_operations
+from taskmine.reading.doubts import idle_rules
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.report import Reading, RowCounts
 from taskmine.reading.rows import Fields, RowReader
@@ -60,6 +61,7 @@ def finish(collector: Collector, reader: RowReader, options: ReadingOptions, is_
         reader.format,
         reader.layout.roles,
         reader.groups_by["session"],
+        (*reader.doubts, *idle_rules(options, whole.operations)),
     )
 
 

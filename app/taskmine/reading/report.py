@@ -31,7 +31,7 @@ class Hint:
 
     kind: str
     message: str
-    option: str  # The command-line option that acts on it, quoted for a shell.
+    option: str = ""  # The command-line option that acts on it, if any, quoted for a shell.
     drop: tuple[str, ...] = ()  # The recipe rules that would act on it, if any can.
     rename: tuple[str, ...] = ()
 
@@ -39,9 +39,8 @@ class Hint:
     def with_rules(
         cls, kind: str, message: str, drop: Sequence[str] = (), rename: Sequence[str] = ()
     ) -> Hint:
-        flags = [f"--drop {shlex.quote(rule)}" for rule in drop] + [
-            f"--rename {shlex.quote(rule)}" for rule in rename
-        ]
+        flags = [f"--drop {shlex.quote(rule)}" for rule in drop]
+        flags += [f"--rename {shlex.quote(rule)}" for rule in rename]
         return cls(kind, message, " ".join(flags), tuple(drop), tuple(rename))
 
 
@@ -53,9 +52,10 @@ class Reading:
     format: str
     columns: dict[str, str]  # The column that served each role: operation, session, user, time.
     has_session_ids: bool = True  # False if sessions were cut at pauses, or are whole users or files.
+    doubts: tuple[Hint, ...] = ()  # The hints that the log alone does not show.
 
     @cached_property
     def hints(self) -> tuple[Hint, ...]:
         from taskmine.reading.hints import find_hints
 
-        return find_hints(self.log, self.has_session_ids)
+        return self.doubts + find_hints(self.log, self.has_session_ids)

@@ -84,6 +84,8 @@ class _Chooser:
         step = NUMBERED if is_session_per_row else STEP
         if len(steps := [column for column in self._columns if re.fullmatch(step, plain(column))]) > 1:
             return steps
+        if self._columns and all(map(str.isdecimal, self._columns)):
+            raise self._headless()
         raise self._unsettled(
             "has no column with a usual name for the operation. Name it with --operation, "
             "or use --format lines if each line is a session.",
@@ -133,6 +135,9 @@ class _Chooser:
         def rows(of: Rows) -> Rows:
             return Rows(self._spelled(of.column), of.values)
 
+        # A session's column has several spellings, and the first is the one shown to the user.
+        sessions = sorted(layout.session, key=lambda name: not find(name, self._columns))
+        layout = replace(layout, session=tuple(sessions))
         roles = ("operation", "session", "user", "time", "tie_breakers", "duplicate_key", "attributes")
         return replace(
             layout,
@@ -150,6 +155,14 @@ class _Chooser:
 
     def _first_value(self, column: str) -> str:
         return next(iter(as_text(self._sample[column].drop_nulls().head(20)).drop_nulls()), "")
+
+    def _headless(self) -> UnsettledError:
+        row = ", ".join(f"{name} is {quoted(self._first_value(name))}" for name in self._columns[:12])
+        return UnsettledError(
+            f"{self._name} has no header, so its columns go by number: {row}. One has to be the operation, "
+            "so split lines of free text into columns first. Name it with --operation.",
+            "operation",
+        )
 
     def _unsettled(self, problem: str, option: str) -> UnsettledError:
         return UnsettledError(

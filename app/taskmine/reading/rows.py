@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from taskmine.reading.doubts import doubts_about
 from taskmine.reading.events import extract_events, time_column
 from taskmine.reading.json_records import check_depth, load
 from taskmine.reading.layout import Layout
@@ -36,9 +37,8 @@ class Fields:
             column.name for column in columns if plain(column.name) not in LISTS
         )
         lists = [column.name for column in columns if plain(column.name) in LISTS and _holds_records(column)]
-        self.record_list = (
-            lists[0] if lists and not has_operation else None
-        )  # A session's events, as objects.
+        # The column that holds a session's events as objects.
+        self.record_list = lists[0] if lists and not has_operation else None
         self.sample = flatten(own_columns(_one_per_row(rows, self.record_list) if self.record_list else rows))
 
 
@@ -61,6 +61,7 @@ class RowReader:
             )
         is_in_order = self._is_list or (is_xes_trace and not options.time)
         self.layout = replace(layout, is_in_order=is_in_order, has_own_sessions=has_own_sessions)
+        self.doubts = tuple(doubts_about(fields.sample, self.layout, options))
         self.format = layout.vendor or ("rows" if is_list_text else format)
         self._has_header = format not in ("json", "xes")
         self._paths = (*layout.role_columns, *layout.attributes)
@@ -86,10 +87,8 @@ class RowReader:
             rows = _one_per_row(rows, self._fields.record_list)
         elif self._is_list:
             steps = flatten(own_columns(rows), [self._operation, *self.layout.later_steps])
-            rows = _one_per_row(
-                rows.with_columns(self._as_lists(list(steps.values())).alias(self._operation)),
-                self._operation,
-            )
+            sessions = self._as_lists(list(steps.values())).alias(self._operation)
+            rows = _one_per_row(rows.with_columns(sessions), self._operation)
             if rows[self._operation].dtype == pl.String:  # Padding between separators is no event.
                 rows = _keeping(rows, rows[self._operation].str.strip_chars(PADDING).ne_missing(""))
         columns = flatten(own_columns(rows), self._paths)

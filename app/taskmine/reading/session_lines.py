@@ -10,6 +10,7 @@ from taskmine.reading.table import FAULT, LINE, OPERATIONS, TEXT, numbered
 from taskmine.reading.text import Block, whole_lines
 
 _SEPARATORS = ("\t", "->", "→", " > ", "|", ";", ",")
+_EPOCH_TIME = r"\b1\d{9}(\d{3})*\b"
 _SPMF_COMMENT = "^[@#%]"
 _SPMF_SESSION = r"^(?:(?:<[0-9]+>|[0-9]+|-[12])(?:[ \t]+|$))*$"
 
@@ -47,6 +48,8 @@ def looks_like_sessions(lines: list[str], suffix: str) -> bool:
     later = {name for session in sessions[1:] for name in session}
     first_recurs = 2 * sum(name in later for name in sessions[0]) >= len(sessions[0]) > 0
     is_ragged = len(set(map(len, sessions))) > 1
+    if not is_ragged and all(re.search(_EPOCH_TIME, line) for line in lines[1:] or lines):
+        return False
     if suffix in (".txt", ".dat", ".seq"):
         return is_ragged or first_recurs or separator not in ",;\t|"
     return is_ragged and first_recurs

@@ -53,13 +53,11 @@ def decoded(part: Part, encoding: str | None) -> Iterator[bytes]:
 
 def whole_lines(name: str, chunks: Iterable[bytes], width: int = 1, first_line: int = 1) -> Iterator[Block]:
     """Blocks that end at a line end, and are small enough even if every line is a row of empty cells."""
-    rest = b""
+    rest, most_lines = b"", max(1, _CELLS_PER_BLOCK // (width + 8))
     for chunk in chunks:
         end = chunk.rfind(b"\n") + 1
         if end:
-            for data, lines in _bounded(
-                rest + memoryview(chunk)[:end], max(1, _CELLS_PER_BLOCK // (width + 8))
-            ):
+            for data, lines in _bounded(rest + memoryview(chunk)[:end], most_lines):
                 yield Block(data, first_line, lines)
                 first_line += lines
             rest = b""

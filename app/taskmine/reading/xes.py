@@ -86,9 +86,8 @@ class _Traces:
             nonlocal depth
             if depth == _TRACE and case is not None and length:
                 self._trace_count += 1
-                case["case:concept:name"] = (case.get("case:concept:name") or "").strip() or str(
-                    self._trace_count
-                )
+                name = (case.get("case:concept:name") or "").strip()
+                case["case:concept:name"] = name or str(self._trace_count)
                 self._cases.append(case)
                 self._lengths.append(length)
             depth -= 1
