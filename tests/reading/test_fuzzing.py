@@ -18,6 +18,8 @@ from tests.reading.test_round_trips import WRITERS
 SEEDS = {path.name: path.read_bytes() for path in sorted((Path(__file__).parent / "cases").glob("[!.]*"))}
 SEEDS |= {name: write([["Open", 'a "b", c'], ["Crop", "é", "Crop"]]) for name, write in WRITERS.items()}
 SEEDS["lines.txt"] = "Open Crop\nNew Open Save\n"
+SEEDS["access.log"] = '192.0.2.1 - ann [14/Mar/2026:09:00:00 +0100] "GET /a?b=1 HTTP/1.1" 200 5\n' * 4
+SEEDS["w3c.log"] = "#Fields: date time c-ip cs-uri-stem\n" + "2026-03-14 09:00:00 192.0.2.1 /a\n" * 4
 SPLINTERS = [
     *(bytes([byte]) for byte in b"\"'\\,;\t\n\r{}[]<>: -0\0\xff"),
     b"null",

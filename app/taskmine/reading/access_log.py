@@ -12,7 +12,7 @@ from taskmine.reading.text import whole_lines
 # The path stops before any query, which would give most requests a name of their own.
 _REQUEST = (
     r"^(?:\S+:\d+ )?(?P<visitor>\S+) \S+ (?P<login>\S+) \[(?P<time>[^\]]+)\] "
-    r'"(?P<method>[A-Z]+) (?P<path>[^ ?"]+)(?:[^"\\]|\\.)*" (?P<status>\d{3})'
+    r'"(?P<method>[A-Z]+) (?P<path>[^ ?"]+)(?:[ ?](?:[^"\\]|\\.)*)?" (?P<status>\d{3})'
 )
 
 

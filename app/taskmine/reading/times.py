@@ -73,9 +73,8 @@ def _parse(values: pl.Series, style: Style, timezone: str) -> pl.DataFrame:
         return _from_epoch(values.cast(pl.Int64, strict=False))
     first = next(iter(as_text(values.head(20)).drop_nulls()), "")
     is_iso = bool(re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{3}|\.\d{6})?Z?", first))
-    text = (
-        values if is_iso and values.dtype == pl.String else as_text(values)
-    )  # Trimming costs half as much as parsing.
+    # Trimming costs half as much as parsing.
+    text = values if is_iso and values.dtype == pl.String else as_text(values)
     parsers: list[Callable[[pl.Series], pl.DataFrame]] = [
         lambda text: _from_written(text, style, timezone),
         lambda text: _from_numbers(text, style, timezone),
