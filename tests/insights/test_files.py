@@ -77,6 +77,36 @@ def test_the_report_gives_a_studys_results_but_not_its_raters(site):
     assert "Making a caption" in report and "Seventeen" not in report + "".join(tables_in(report))
 
 
+def test_the_report_says_whether_a_gap_between_rankings_is_more_than_chance(site):
+    study = Study(site, site.run(options={"top": 8}))
+    rows = [f"R{rater},{n},{(n + rater) % 5 + 1}" for rater in range(3) for n in range(1, study.size + 1)]
+    study.upload("\n".join(["rater,pattern,rating", *rows])).raise_for_status()
+    report = report_of(site, study.run_id)
+    assert "Cohesion minus Tasks" in report and study.table("differences") in tables_in(report)
+
+
+def test_files_named_after_users_reach_neither_raters_nor_the_report(site):
+    def dataset_of(*people):
+        files = [("files", (f"{person}'s.csv", LOG.replace("visit", person))) for person in people]
+        return site.finish(site.owner.post("/api/v1/datasets", files=files))["result"]["dataset_id"]
+
+    run = site.run(dataset_of("hidden1", "hidden2"), options={"top": 8})
+    newer = {"dataset_id": dataset_of("hidden3", "hidden4")}
+    site.finish(site.owner.post(f"/api/v1/runs/{run}/tracking", json=newer))
+    study = Study(site, run)
+    assert "hidden" not in study.get("")["title"]
+    report = report_of(site, run)
+    assert "against this log" in report
+    assert not re.search(r"hidden\d", report + "".join(tables_in(report)))
+    assert "hidden3" in report_of(site, run, ids=True)
+
+
+def test_a_comparison_that_failed_is_not_promised_for_the_report(site, named_run):
+    compared(site, named_run, a={"first": 2})
+    site.finish(site.owner.post(f"/api/v1/runs/{named_run}/comparisons", json={"a": {"contains": ["Typo"]}}))
+    assert ">1 comparison<" in site.owner.get(f"/runs/{named_run}/report").text
+
+
 def test_exports_carry_names_and_agree_with_the_task_list(site, named_run, log_file, tmp_path):
     crop = site.pattern(named_run, CROP, "tasks")
     events = pl.read_parquet(

@@ -14,6 +14,13 @@ def test_an_analyst_answers_the_three_questions_and_saves_a_report(app_settings,
         assert serious_faults(page) == []
         page.get_by_role("navigation", name="This run").get_by_role("link", name=name).click()
 
+    def width_on_a_phone(selector):
+        desk = page.viewport_size
+        page.set_viewport_size({"width": 390, "height": 800})
+        width = page.locator(selector).first.bounding_box()["width"]
+        page.set_viewport_size(desk)
+        return width
+
     with Server(app_settings, "demo") as server:
         server.wait_for_jobs()
         page.goto(server.sign_in_link())
@@ -40,6 +47,7 @@ def test_an_analyst_answers_the_three_questions_and_saves_a_report(app_settings,
         expect(page.locator("tr", has_text="Add Layer Mask")).to_contain_text("rising")
         open_tab("Flow")
         expect(page.locator(".flow path")).to_have_count(18)
+        assert width_on_a_phone(".transitions td") > 170
         open_tab("User groups")
         expect(page.get_by_text("Users fall into 3 groups")).to_be_visible()
         open_tab("Segments")
@@ -55,6 +63,7 @@ def test_an_analyst_answers_the_three_questions_and_saves_a_report(app_settings,
     expect(page.get_by_role("heading", name="with Publish against without Publish")).to_be_visible()
     expect(page.get_by_role("heading", name="Study:")).to_have_count(0)  # Its ratings are simulated.
     assert serious_faults(page) == []
+    assert width_on_a_phone("td:has(.ops)") > 150
     with page.expect_download() as download:
         page.get_by_role("link", name="Download as CSV").first.click()
     assert download.value.path().read_text().startswith("rank,name,operations")

@@ -7,13 +7,14 @@ from dataclasses import dataclass, fields
 from importlib.metadata import version
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskmine.analysis.comparison import FEWEST_USERS
 from taskmine.analysis.sampling import View
 from taskmine.analysis.tables import table
+from taskmine.datasets.importing import name_for
 from taskmine.insights import service
 from taskmine.insights.charts import DRAWING
 from taskmine.insights.comparisons import comparisons_of
@@ -28,10 +29,13 @@ from taskmine.runs.service import ready_ranking, segment_of
 from taskmine.runs.tasks import TaskFigures, task_figures
 from taskmine.spreadsheet import to_csv
 from taskmine.store.tables.base import now
-from taskmine.store.tables.jobs import Job
+from taskmine.store.tables.datasets import Dataset
+from taskmine.store.tables.insights import Insight
+from taskmine.store.tables.jobs import ACTIVE, Job
 from taskmine.store.tables.runs import Run
 from taskmine.store.tables.studies import Study
-from taskmine.studies.exports import table_csv
+from taskmine.studies.exports import Table, results_table
+from taskmine.studies.opening import names_a_file
 from taskmine.studies.results import Results, results_of
 from taskmine.web.paging import Paging
 from taskmine.web.steps import Excerpt
@@ -40,6 +44,7 @@ from taskmine.web.templating import STATIC, render_text
 TASKS_WITH_EXAMPLES = 20
 EXAMPLES = 3
 MOST_COMPARISONS = 20
+STUDY_TABLES: tuple[Table, ...] = ("patterns", "rankings", "differences")
 STYLESHEETS = ("base", "components", "sessions", "studies", "insights")
 
 
@@ -61,7 +66,8 @@ class Contents:
 
 def gather(db: Session, run: Run) -> Contents:
     """Ask for whatever has not been worked out yet."""
-    latest = db.scalars(comparisons_of(run).limit(MOST_COMPARISONS)).all()
+    answerable = comparisons_of(run).where(Insight.job.has(Job.status.in_(("done", *ACTIVE))))
+    latest = db.scalars(answerable.limit(MOST_COMPARISONS)).all()
     return Contents(
         run,
         trends=[service.ask_trends(db, run, axis) for axis in service.axes_of(run)],
@@ -75,13 +81,11 @@ def gather(db: Session, run: Run) -> Contents:
 def render_report(db: Session, contents: Contents, *, ids: bool) -> str:
     run, tasks = contents.run, contents.flow.tasks
     figures = [task_figures(db, entry) for entry in tasks]
-    files = run.dataset.report.get("files", [])
-    # In a log of a file per user, the files' names are ids, and the dataset is named after the first.
-    names_a_file = len(files) > 1 and any(name.rpartition("/")[2] in run.dataset.name for name in files)
-    return render_text(
+    stand_ins = {} if ids else _stand_ins(db, contents)
+    html = render_text(
         "insights/report.html",
         **DRAWING,
-        title="Task report" if names_a_file and not ids else run.dataset.name,
+        title="Task report" if names_a_file(run.dataset) and not ids else run.dataset.name,
         contents=contents,
         run=run,
         ranking=ready_ranking(run, "tasks"),
@@ -92,15 +96,16 @@ def render_report(db: Session, contents: Contents, *, ids: bool) -> str:
         examples=[(entry, _examples(db, entry, ids)) for entry in tasks[:TASKS_WITH_EXAMPLES]],
         comparisons=[each for each in contents.comparisons if each.ready and (ids or _hides_people(each))],
         studies=[each for study in contents.studies if (each := _study(db, study))],
-        command=command_of(run, files if ids else []),
+        command=command_of(run, run.dataset.report.get("files", []) if ids else []),
         recipe=Recipe(**run.recipe).to_json() if any(run.recipe.values()) else None,
         csv_of=lambda asked, name: to_csv(table_of(asked, name)),
-        data_address=_data_address,
+        data_address=lambda csv: _data_address(_replaced(csv, stand_ins)),
         style=Markup("\n".join((STATIC / "css" / f"{name}.css").read_text("utf-8") for name in STYLESHEETS)),
         made=now(),
         version=version("taskmine"),
         ids=ids,
     )
+    return _replaced(html, {str(escape(name)): words for name, words in stand_ins.items()})
 
 
 def command_of(run: Run, files: Sequence[str]) -> str:
@@ -120,6 +125,23 @@ def _flags(options: Any) -> list[str]:
     return flags
 
 
+def _stand_ins(db: Session, contents: Contents) -> dict[str, str]:
+    """Words for dataset names made from files. Titles and answers keep those, even after a renaming."""
+    others = [each.insight.other_dataset_id for each in contents.comparisons]
+    datasets = [*db.scalars(select(Dataset).where(Dataset.id.in_(others))), contents.run.dataset]
+    return {
+        name_for(files): "this log" if dataset is contents.run.dataset else f"dataset {dataset.id}"
+        for dataset in datasets
+        if len(files := dataset.report.get("files", [])) > 1
+    }
+
+
+def _replaced(text: str, stand_ins: dict[str, str]) -> str:
+    for name in sorted(stand_ins, key=len, reverse=True):
+        text = text.replace(name, stand_ins[name])
+    return text
+
+
 def _hides_people(comparison: Asked) -> bool:
     """A side of one or two users may well be named after them, and was not tested anyway."""
     return bool(min(comparison.answer.a.users, comparison.answer.b.users) >= FEWEST_USERS)
@@ -127,9 +149,8 @@ def _hides_people(comparison: Asked) -> bool:
 
 def _examples(db: Session, entry: Entry, ids: bool) -> list[tuple[str, Excerpt]]:
     labelled = []
-    for number, row in enumerate(
-        rows_of(entry, examples(db, entry, View(), Paging(0, EXAMPLES)), "random"), 1
-    ):
+    drawn = examples(db, entry, View(), Paging(0, EXAMPLES))
+    for number, row in enumerate(rows_of(entry, drawn, "random"), 1):
         session = row.example.session
         label = " · ".join(filter(None, (session.id, session.user))) if ids else f"Example {number}"
         labelled.append((label, row.excerpt))
@@ -141,8 +162,7 @@ def _study(db: Session, study: Study) -> tuple[Study, Results, dict[str, str]] |
     results = results_of(db, study)
     if not results.evaluation.ratings:
         return None
-    patterns, rankings = (table_csv(db, study, name, simulated=False) for name in ("patterns", "rankings"))
-    return study, results, {"patterns": patterns, "rankings": rankings}
+    return study, results, {name: to_csv(results_table(results, name)) for name in STUDY_TABLES}
 
 
 def _tasks_csv(tasks: Sequence[Entry], figures: Sequence[TaskFigures]) -> str:

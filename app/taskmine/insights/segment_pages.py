@@ -99,10 +99,8 @@ def _segment(form: FormData, prefix: str) -> RunSegment:
     fields: dict[str, Any] = {}
     for key, text in form.multi_items():
         if key.startswith(prefix) and isinstance(text, str) and text.strip():
-            name, lines = (
-                key.removeprefix(prefix),
-                [line.strip() for line in text.splitlines() if line.strip()],
-            )
+            name = key.removeprefix(prefix)
+            lines = [line.strip() for line in text.splitlines() if line.strip()]
             fields[name] = lines if name in LISTS else lines[0]
     try:
         return TypeAdapter(RunSegment).validate_python(fields)

@@ -124,9 +124,8 @@ def retry(db: Session, insight: Insight) -> Job:
 def page_of(insight: Insight, run: Run) -> str:
     if insight.kind == "comparison":
         return f"/comparisons/{insight.id}"
-    return f"/runs/{run.id}/{insight.kind}" + (
-        f"?axis={insight.question['axis']}" if insight.kind == "trends" else ""
-    )
+    query = f"?axis={insight.question['axis']}" if insight.kind == "trends" else ""
+    return f"/runs/{run.id}/{insight.kind}{query}"
 
 
 def _answer_again(db: Session, insight: Insight) -> None:
@@ -134,7 +133,10 @@ def _answer_again(db: Session, insight: Insight) -> None:
     _aim(job, insight, insight.ranking.run)
     unchanged = update(Insight).filter_by(id=insight.id, job_id=insight.job_id)
     won = db.scalar(unchanged.values(job_id=job.id).returning(Insight.id))
-    db.commit() if won else db.rollback()
+    if won:
+        db.commit()
+    else:
+        db.rollback()
     db.refresh(insight)
 
 

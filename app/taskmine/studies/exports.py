@@ -29,9 +29,12 @@ _RATING_COLUMNS = {
 def table_csv(db: Session, study: Study, table: Table, *, simulated: bool) -> str:
     if table in ("ratings", "blank-sheet"):
         return to_csv(_long_form(db, study, table, simulated))
-    rows = _result_rows(results_of(db, study, simulated=simulated), table)
-    frame = pl.DataFrame(rows, infer_schema_length=None)
-    return to_csv(frame.with_columns(simulated=True) if simulated else frame)
+    return to_csv(results_table(results_of(db, study, simulated=simulated), table))
+
+
+def results_table(results: Results, table: Table) -> pl.DataFrame:
+    frame = pl.DataFrame(_result_rows(results, table), infer_schema_length=None)
+    return frame.with_columns(simulated=True) if results.simulated else frame
 
 
 def _long_form(db: Session, study: Study, table: Table, simulated: bool) -> pl.DataFrame:
@@ -80,18 +83,9 @@ def _box_row(box: Box) -> dict[str, Any]:
 
 
 def _pattern_row(pattern: PatternResult) -> dict[str, Any]:
-    plain = (
-        "name",
-        "operations",
-        "support",
-        "control",
-        "ratings",
-        "task_score",
-        "spread",
-        "is_task",
-        "disputed",
-    )
-    row: dict[str, Any] = {"pattern": pattern.number} | {name: getattr(pattern, name) for name in plain}
+    facts = ("name", "operations", "support", "control")
+    figures = ("ratings", "task_score", "spread", "is_task", "disputed")
+    row = {"pattern": pattern.number} | {name: getattr(pattern, name) for name in facts + figures}
     for method, standing in pattern.standings.items():
         row |= {f"{method}_{name}": value for name, value in asdict(standing).items()}
     return row | {"descriptions": " | ".join(pattern.descriptions)}

@@ -21,6 +21,7 @@ from taskmine.runs.service import ready_log, ready_ranking
 from taskmine.runs.tasks import listed_patterns
 from taskmine.store.database import fetch
 from taskmine.store.logs import load_log
+from taskmine.store.tables.datasets import Dataset
 from taskmine.store.tables.jobs import ACTIVE, Job
 from taskmine.store.tables.runs import Ranking, Run, StoredPattern
 from taskmine.store.tables.studies import Study, StudyPattern
@@ -60,9 +61,8 @@ def start_study(db: Session, run: Run, design: Design) -> Job:
         raise ConflictError("This run is still being mined. Start the study when it has ended.")
     ready_ranking(run, "cohesion")
     payload = {"run_id": run.id, "design": design.model_dump(include=set(Design.model_fields))}
-    job = next(
-        (job for job in being_opened(db) if job.payload == payload), None
-    )  # A double click opens one study.
+    # A double click opens one study.
+    job = next((job for job in being_opened(db) if job.payload == payload), None)
     job = job or queue.enqueue(db, open_study, payload, title=OPENING, dataset_id=run.dataset_id)
     db.commit()
     return job
@@ -126,7 +126,13 @@ def store_study(db: Session, study: Study, chosen: list[Candidate]) -> dict[str,
 
 
 def default_title(run: Run) -> str:
-    return f"Tasks in {run.dataset.name}"[:200]
+    return "Which of these are tasks?" if names_a_file(run.dataset) else f"Tasks in {run.dataset.name}"[:200]
+
+
+def names_a_file(dataset: Dataset) -> bool:
+    """In a log of a file per user, the files' names are ids, and the dataset is named after the first."""
+    files = dataset.report.get("files", [])
+    return len(files) > 1 and any(name.rpartition("/")[2] in dataset.name for name in files)
 
 
 def _options_like(cohesion: Ranking, method: str) -> MiningOptions:
