@@ -116,3 +116,13 @@ def test_a_bad_file_names_the_cause_and_stores_nothing(study):
     ]:
         assert cause in study.upload(content).json()["error"]["message"]
     assert (study.ratings(), study.get("/raters")["total"]) == ([before], 1)
+
+
+def test_a_file_does_not_answer_for_a_namesake_who_came_by_the_shared_link(site, study):
+    visitor = site.client()
+    visitor.post(site.owner.post(f"{study.api}/shared-link").json()["link"])
+    assert "Only this browser remembers you" in visitor.get(f"{study.page}/rate").text
+    reply = study.upload("rater,pattern,rating\nVisitor 1,1,4")
+    assert "another name" in reply.json()["error"]["message"] and study.ratings() == []
+    study.answer(visitor, 1, value=5)
+    assert study.upload(study.table("ratings")).json()["unchanged"] == 1

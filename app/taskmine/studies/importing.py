@@ -80,7 +80,14 @@ def import_ratings(db: Session, study: Study, file: UploadFile) -> Imported:
     fresh, changed = [], 0
     for (name, number), rating in ratings.items():
         rater = known[name]
-        if (answer := stored.get((rater.id, number))) is None:
+        answer = stored.get((rater.id, number))
+        if rater.source == "shared link" and not (answer and answer.value):
+            # Any study has a "Visitor 1", who would be shown a namesake's answers as their own.
+            raise InputError(
+                f"{rating.line}: {quoted(rater.name)} joined this study by its shared link, and a file "
+                "does not answer for them. If it is somebody else, give them another name."
+            )
+        if answer is None:
             fresh.append({"rater_id": rater.id, "number": number, **rating.fields()})
         elif rater.source != "imported" and answer.value:
             if answer.value != rating.value:

@@ -55,9 +55,8 @@ class Design(Body):
 
 
 class DesignForm(Design):
-    methods: list[str] = Field(
-        default=[], validate_default=True
-    )  # A form sends nothing when no box is ticked.
+    # A form sends nothing when no box is ticked.
+    methods: list[str] = Field(default=[], validate_default=True)
 
 
 class NewStudy(Design):

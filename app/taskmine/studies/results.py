@@ -52,9 +52,8 @@ class Results:
 def results_of(db: Session, study: Study, *, simulated: bool = False) -> Results:
     patterns = patterns_of(db, study)
     columns = (Answer.rater_id, Answer.number, Answer.value, Answer.description)
-    rows = db.execute(
-        _rated(select(*columns), study, simulated).order_by(Answer.value.desc(), Rater.id)
-    ).all()
+    query = _rated(select(*columns), study, simulated)
+    rows = db.execute(query.order_by(Answer.value.desc(), Rater.id)).all()
     row_of = {rater: row for row, rater in enumerate(sorted({each.rater_id for each in rows}))}
     table = np.full((len(row_of), len(patterns)), np.nan)
     said: defaultdict[int, list[str]] = defaultdict(list)
@@ -78,9 +77,8 @@ def results_of(db: Session, study: Study, *, simulated: bool = False) -> Results
 
 def ratings_query(study: Study, *, simulated: bool, number: int | None = None) -> Select[Any]:
     query = _rated(select(Answer), study, simulated).options(contains_eager(Answer.rater))
-    return (query if number is None else query.where(Answer.number == number)).order_by(
-        Rater.id, Answer.number
-    )
+    query = query.order_by(Rater.id, Answer.number)
+    return query if number is None else query.where(Answer.number == number)
 
 
 def has_simulated(db: Session, study: Study) -> bool:

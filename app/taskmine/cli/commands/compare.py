@@ -107,7 +107,5 @@ def _print_csv(comparisons: list["Comparison"], names: list[str]) -> None:
     from taskmine.analysis.tables import comparison_table
     from taskmine.spreadsheet import to_csv
 
-    print(
-        to_csv(pl.concat([comparison_table(each, names) for each in comparisons], how="vertical_relaxed")),
-        end="",
-    )
+    tables = [comparison_table(each, names) for each in comparisons]
+    print(to_csv(pl.concat(tables, how="vertical_relaxed")), end="")
