@@ -89,6 +89,10 @@
     else if (!event.repeat) form.querySelector("[value=next]").click();
   });
 
+  // On a slow line, the scale can be used before any script listens.
+  htmx.process(form);
+  if (form.querySelector("[name=value]:checked:not([checked])")) htmx.trigger(form, "change");
+
   countSessions();
   keepDrafts(); // Last, since it throws where a browser forbids storage.
 })();

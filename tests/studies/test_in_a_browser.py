@@ -136,6 +136,16 @@ def test_a_failed_save_is_visible_and_loses_nothing(mined, path, link, visitor):
     assert page.evaluate("localStorage.length") == 0
 
 
+def test_a_rating_given_before_the_scripts_arrive_is_saved(mined, path, link, visitor):
+    page, held = visitor(link), []
+    page.route("**/htmx.min.js*", lambda route: held.append(route))
+    page.goto(f"{mined.url}{path}/rate/1", wait_until="commit")
+    page.get_by_role("radio").nth(3).click()
+    held[0].continue_()
+    expect(page.locator("#state")).to_have_text("Saved")
+    assert [each["value"] for each in mined.get(f"{path}/ratings")["items"]] == [4]
+
+
 def test_keys_skip_and_go_back_and_sessions_are_counted_as_they_are_seen(mined, path, link, visitor):
     page = visitor(link, viewport={"width": 1200, "height": 360})
     page.get_by_role("link", name="Start").click()
@@ -182,12 +192,6 @@ def test_axe_finds_no_serious_fault(mined, path, link, visitor):
         assert serious_faults(rater) == []
 
         analyst = visitor(mined.sign_in_link(), **device)
-        for address in (
-            "/studies",
-            "/runs/1/studies/new",
-            path,
-            f"{path}/results",
-            f"{path}/patterns/1",
-        ):
+        for address in ("/studies", "/runs/1/studies/new", path, f"{path}/results", f"{path}/patterns/1"):
             analyst.goto(mined.url + address)
             assert serious_faults(analyst) == [], address
