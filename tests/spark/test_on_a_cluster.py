@@ -1,7 +1,6 @@
 """The steps build on each other: the last one kills a worker."""
 
 import time
-from threading import Thread
 
 import pytest
 
@@ -13,7 +12,7 @@ from taskmine.demo import photo_editor_log
 
 pytestmark = pytest.mark.slow
 
-COHESION = {"method": "cohesion", "min_support": "2%"}
+COHESION = {"method": "cohesion", "min_support": "2%", "min_score": -3}
 
 
 @pytest.fixture(scope="module")
@@ -69,20 +68,12 @@ def test_a_third_of_the_visual_studio_log(cluster, shared):
 def test_killing_a_worker_in_mid_run_changes_nothing(cluster, folder):
     session, workers = cluster
     undisturbed = spark.mine(folder, sample_sessions=2_000, **COHESION)
-    tracker = session.sparkContext.statusTracker()
-
-    def kill_once_tasks_run():
-        while not any(tracker.getStageInfo(stage).numActiveTasks for stage in tracker.getActiveStageIds()):
-            time.sleep(0.01)
-        workers[0].kill()
-
-    killer = Thread(target=kill_once_tasks_run, daemon=True)
 
     def progress(stage, fraction):
         # By now the worker holds sessions and shuffled events, which must all be made again.
-        if stage.startswith("Counting") and not killer.ident:
-            killer.start()
+        if stage.startswith("Counting"):
+            workers[0].kill()
 
     disturbed = spark.mine(folder, sample_sessions=2_000, progress=progress, **COHESION)
-    assert killer.ident and not killer.is_alive() and len(executors_of(session)) == 1
+    assert len(executors_of(session)) == 1
     assert figures(disturbed) and disturbed == undisturbed

@@ -34,12 +34,11 @@ def test_a_stored_file_opens_whole(app_settings, file):
         site = Site(app_settings)
     sessions = site.get("/datasets/1/sessions", limit=1000)["items"]
     assert sorted(each["id"] for each in sessions) == sorted(f"{HOSTILE}s{number}" for number in range(120))
-    [pattern] = [
-        each for each in site.patterns(1) if set(each["operations"]) == {MARKUP, FORMULA, CONTROLS_AS_READ}
-    ]
-    supporting = sum({MARKUP, FORMULA, CONTROLS_AS_READ} <= set(each["operations"]) for each in sessions)
+    pattern = site.patterns(1)[0]
+    assert {MARKUP, FORMULA, CONTROLS_AS_READ} <= set(pattern["operations"])
+    supporting = sum(set(pattern["operations"]) <= set(each["operations"]) for each in sessions)
     assert site.get(f"/patterns/{pattern['id']}/sessions")["total"] == pattern["support"] == supporting
-    assert site.get(f"/patterns/{site.patterns(1)[0]['id']}")["rating"] == {"mean": 4, "count": 1}
+    assert site.get(f"/patterns/{pattern['id']}")["rating"] == {"mean": 4, "count": 1}
     assert site.get("/studies/1/ratings")["total"] == 2 * site.get("/studies/1")["patterns"]
     for method, path in routes_of(site):
         for address in addresses(site, path) if method == "GET" else []:

@@ -46,4 +46,4 @@ def tell(reading: Reading, options: ReadingOptions, session_count: int, operatio
     if rows.rejected > _REJECTIONS_SHOWN:
         say("To get the other rejected rows, use `taskmine sessions` with --rejected FILE.")
     for hint in reading.hints:
-        say(f"Hint: {hint.message}" + (f" Try: {hint.option}" if hint.option else ""))
+        say(f"Hint: {hint.advice}")

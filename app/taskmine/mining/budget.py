@@ -38,9 +38,10 @@ class _SearchClock(event.Listener):
         self._pauses.append(time.monotonic())
 
     def on_end(self, event: Any) -> None:
-        since = self._pauses.pop()
-        if not self._pauses:
-            self._paused += time.monotonic() - since
+        # A thread that is importing kernels may have started before this clock did.
+        if len(self._pauses) == 1:
+            self._paused += time.monotonic() - self._pauses[0]
+        del self._pauses[-1:]
 
 
 _CLOCK = _SearchClock()

@@ -21,7 +21,7 @@ _SECOND = 1_000_000
 
 
 def find_hints(log: Log, has_session_ids: bool) -> tuple[Hint, ...]:
-    steps = _Steps(log)
+    steps = _Steps(log, _EVENTS_EXAMINED)
     kinds = (
         ids_in_names(log.operations),
         other_spellings(log.operations, steps.counts),
@@ -37,13 +37,19 @@ def find_hints(log: Log, has_session_ids: bool) -> tuple[Hint, ...]:
     return tuple(hint for kind in kinds for hint in islice(kind, _MOST_OF_A_KIND))
 
 
+def spoilers_of_tasks(log: Log) -> list[Hint]:
+    """The hints that, if unheeded, make a task list meaningless."""
+    ids = list(islice(ids_in_names(log.operations), 1))
+    return [*ids, *_sorted_sessions(_Steps(log, _EVENTS_EXAMINED // 20))]
+
+
 class _Steps:
     """Events with the one that follows each. A large log is judged by evenly spread sessions."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, examined: int) -> None:
         self.names = log.operations
-        chosen = np.arange(0, len(log), len(log.events) // _EVENTS_EXAMINED + 1)
-        lengths = np.minimum(log.lengths[chosen], _EVENTS_EXAMINED)
+        chosen = np.arange(0, len(log), len(log.events) // examined + 1)
+        lengths = np.minimum(log.lengths[chosen], examined)
         shifts = log.offsets[chosen] - (np.cumsum(lengths) - lengths)
         rows = np.repeat(shifts, lengths) + np.arange(lengths.sum())
         self.has_times = log.times is not None

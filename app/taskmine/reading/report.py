@@ -35,6 +35,10 @@ class Hint:
     drop: tuple[str, ...] = ()  # The recipe rules that would act on it, if any can.
     rename: tuple[str, ...] = ()
 
+    @property
+    def advice(self) -> str:
+        return self.message + f" Try: {self.option}" * bool(self.option)
+
     @classmethod
     def with_rules(
         cls, kind: str, message: str, drop: Sequence[str] = (), rename: Sequence[str] = ()

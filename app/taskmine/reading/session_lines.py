@@ -24,8 +24,10 @@ def lines_of(block: Block) -> pl.DataFrame:
 
 def separator_of(lines: Iterable[str]) -> str:
     """What stands between the operations of a session. A space stands for any run of white space."""
-    counts = Counter(mark for line in lines for mark in _SEPARATORS if mark in line.strip())
-    return max(_SEPARATORS, key=counts.__getitem__) if counts else " "
+    counts = Counter(mark for line in lines for mark in (*_SEPARATORS, " ") if mark in line.strip())
+    best = max(_SEPARATORS, key=counts.__getitem__)
+    # A mark in only a few of the lines that have spaces is part of a name.
+    return best if counts[best] > counts[" "] // 5 else " "
 
 
 def split_sessions(text: pl.Expr, separator: str) -> pl.Expr:

@@ -40,7 +40,7 @@ class Entry:
     @property
     def label(self) -> str:
         operations = self.pattern.operations
-        more = f" +{len(operations) - LABELLED_OPERATIONS}" * (len(operations) > LABELLED_OPERATIONS)
+        more = f" and {len(operations) - LABELLED_OPERATIONS} more" * (len(operations) > LABELLED_OPERATIONS)
         return self.name or ", ".join(operations[:LABELLED_OPERATIONS]) + more
 
     @property

@@ -87,7 +87,9 @@ def read_source(source: Any, options: ReadingOptions, sampling: Sampling, progre
         )
         sample = draw(partitions, census, sampling)
         rejections, has_ids = accounts.rejections.table(), reader.groups_by["session"]
-        reading = Reading(sample, rows, rejections, reader.format, reader.layout.roles, has_ids)
+        reading = Reading(
+            sample, rows, rejections, reader.format, reader.layout.roles, has_ids, reader.doubts
+        )
         logs = partitions.map(lambda partition: partition.log)
         return SparkLog(session, logs, census, reading, sampling.seed, cached.pop_all().close)
 

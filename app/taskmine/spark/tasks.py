@@ -15,6 +15,7 @@ from taskmine.mining.compiled import Longs
 from taskmine.mining.tasks import pipeline
 from taskmine.mining.tasks.counting import Tally, tally_of
 from taskmine.mining.tasks.listing import Lister
+from taskmine.mining.tasks.locating import Surveyor
 from taskmine.mining.tasks.model import Occurrences, StoredForm, TaskList
 from taskmine.progress import Progress
 from taskmine.spark.log import SparkLog
@@ -55,7 +56,7 @@ def _count(
     log: Log, entries: Sequence[Sequence[StoredForm]], background: Sequence[str]
 ) -> tuple[Tally, pl.DataFrame]:
     """A partition's tally, and who did which task in it."""
-    tally, occurrences = tally_of(log, entries, background)
+    tally, occurrences = tally_of(Surveyor(log, background), entries)
     if log.users is None:
         return tally, pl.DataFrame(schema={"user": pl.UInt64, "task": pl.Int32})
     sessions = np.searchsorted(log.offsets, occurrences.start, "right") - 1

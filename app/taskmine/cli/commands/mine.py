@@ -16,17 +16,8 @@ from taskmine.mining import mine as mine_log
 from taskmine.reading import ReadingOptions
 from taskmine.spark import Sampling
 
-TASK_COLUMNS = (
-    "optional",
-    "occurrences",
-    "sessions",
-    "users",
-    "share",
-    "lift",
-    "cohesion",
-    "tentative",
-    "habit",
-)
+TASK_FIGURES = ("occurrences", "sessions", "users", "share", "lift", "cohesion")
+TASK_COLUMNS = ("optional", *TASK_FIGURES, "tentative", "habit")
 
 
 @command
@@ -46,6 +37,7 @@ def mine(
         raise InputError("Choose either --json or --csv.")
     if labelled is not None and mining.method != "tasks":
         raise InputError("--labelled needs the task list. Leave out --method.")
+    said: set[str] = set()
     if master is not None:
         with read_on_spark(master, logs, reading, sampling, labelled) as whole:
             result = mine_on_spark(whole, mining, labelled)
@@ -53,10 +45,14 @@ def mine(
         raise InputError("--sample-sessions, --seed and --labelled go with --spark MASTER.")
     else:
         _load_kernels_meanwhile()
-        log = read_log([Path(each) for each in logs], reading).log
+        read = read_log([Path(each) for each in logs], reading)
         with progress_bar() as progress:
-            result = mine_log(log, progress=progress, **asdict(mining))
+            result = mine_log(read.log, progress=progress, **asdict(mining))
+        said = {hint.advice for hint in read.hints}
     print_result(result, as_json=as_json, as_csv=as_csv)
+    for note in result.notes:
+        if note not in said:
+            say(note)
 
 
 def _load_kernels_meanwhile() -> None:
@@ -87,8 +83,6 @@ def print_result(result: Result, *, as_json: bool, as_csv: bool) -> None:
         print_table(("Rank", "Score", "Support", "Operations"), rows)
     if result.min_support is not None:
         say(f"The least support used was {result.min_support:,} of {result.sessions:,} sessions.")
-    for note in result.notes:
-        say(note)
 
 
 def _shown(value: Any) -> Any:
@@ -118,7 +112,7 @@ def _print_tasks(result: Result) -> None:
         for task in result.patterns
     ]
     print_table(("Rank", "Occurrences", "Sessions", "Explains", "Over chance", "Operations"), rows)
-    say(f"These {len(rows):,} tasks explain {result.explained:.0%} of the events.")
+    say(f"The list explains {result.explained:.0%} of the events.")
     if result.background:
         say(f"Left out as background (--keep puts one back): {', '.join(result.background)}")
 

@@ -34,7 +34,9 @@ class Chance(NamedTuple):
         return float(self.seen[forms].sum() / (self.shuffled[forms].sum() + 1))
 
     def is_habit(self, forms: list[int]) -> bool:
-        return bool(self.seen[forms].sum() < LEAST_LIFT * self.habitual[forms].sum())
+        """Few occurrences vary a lot, so a small excess over habit shows nothing."""
+        seen, habitual = self.seen[forms].sum(), self.habitual[forms].sum()
+        return bool(seen < max(LEAST_LIFT * habitual, habitual + 3 * np.sqrt(2 * habitual)))
 
 
 def chance_of(stream: Ints, book: Book, *, habits: bool = True) -> Chance:

@@ -1,14 +1,13 @@
 """Figures over a whole log for entries that were learnt on a sample of it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.log import Log
 from taskmine.mining.compiled import Ints, Longs, kernel
-from taskmine.mining.tasks.locating import survey
+from taskmine.mining.tasks.locating import Surveyor
 from taskmine.mining.tasks.model import Occurrences, StoredForm
 from taskmine.mining.tasks.stream import Floats
 
@@ -29,13 +28,12 @@ class Tally(NamedTuple):
 
 
 def tally_of(
-    log: Log,
+    surveyor: Surveyor,
     entries: Sequence[Sequence[StoredForm]],
-    background: Iterable[str],
     report: Callable[[float], None] = lambda share: None,
 ) -> tuple[Tally, Occurrences]:
-    forms = list(chain.from_iterable(entries))
-    found = survey(log, forms, background, report)
+    log, forms = surveyor.log, list(chain.from_iterable(entries))
+    found = surveyor.survey(forms, report)
     owners = np.repeat(np.arange(len(entries), dtype=np.int32), np.array(list(map(len, entries)), np.int64))
     occurrences = found.occurrences._replace(task=owners[found.occurrences.task])
     bounds, every = np.searchsorted(occurrences.start, log.offsets), np.arange(len(log))

@@ -71,12 +71,19 @@ def likeness(first: Set[object], second: Set[object]) -> float:
     return len(first & second) / len(first | second)
 
 
+def are_one_task(
+    core: Set[object], steps: Set[object], other_core: Set[object], other_steps: Set[object]
+) -> bool:
+    """Whether two entries are nearly the same, or alike with one's usual steps all among the other's."""
+    similarity, nest = likeness(core, other_core), core <= other_steps or other_core <= steps
+    return len(core & other_core) >= 2 and (similarity > NEARLY_SAME or (similarity >= ALIKE and nest))
+
+
 def _is_variant(entry: _Entry, lead: _Entry, everyone: int) -> bool:
     """Two tasks may share half their operations. Forms of one also nest, or keep each other company."""
-    similarity = likeness(entry.core, lead.core)
-    if similarity < ALIKE or len((entry + lead).core) < 2:
+    if likeness(entry.core, lead.core) < ALIKE or len((entry + lead).core) < 2:
         return False
-    if similarity > NEARLY_SAME or entry.core <= lead.core or lead.core <= entry.core:
+    if are_one_task(entry.core, entry.present.keys(), lead.core, lead.present.keys()):
         return True
     together = sum(entry.neighbours[form] for form in lead.forms)
     chance = entry.changes * lead.changes / max(everyone - max(entry.changes, lead.changes), 1)

@@ -38,18 +38,20 @@ def joins(ledger: Ledger) -> Iterator[Join]:
     pairs, counts = bouts.form[bouts.followed] << 32 | bouts.form[bouts.followed + 1], np.bincount(bouts.form)
     kinds, together = np.unique(pairs, return_counts=True)
     fewer = np.minimum(counts[kinds >> 32], counts[kinds & 0xFFFFFFFF])
+    occurrences = sum(form.count for form in ledger.forms)
     for kind in kinds[together >= USUALLY * fewer].tolist():
         both, own = list(divmod(kind, 1 << 32)), bouts.followed[pairs == kind]
         forms = [ledger.forms[index] for index in both]
         attached = _attachments(ledger, bouts, both, own)
-        # Where there are only two forms, their bouts alternate by necessity. So one must not be a loop.
-        if len(own) < USUALLY * min(form.count for form in forms):
+        # Where there are only two forms, their bouts alternate by necessity. So the rarer one's single
+        # occurrences must adjoin the other at least halfway between by chance and always.
+        rarer, commoner = sorted(form.count for form in forms)
+        if len(own) < rarer * (1 + commoner / occurrences) / 2:
             continue
         if _is_bond(len(own), counts[both].tolist(), attached, len(bouts.form)) and (
             joined := ledger.fit(bouts.start[own], bouts.stop[own + 1])
         ):
-            alone = [form for form, share in zip(forms, attached, strict=True) if share < INSEPARABLE]
-            yield Join(both, [joined, *filter(None, (_remainder(ledger, form, joined) for form in alone))])
+            yield Join(both, [joined, *filter(None, (_remainder(ledger, form, joined) for form in forms))])
 
 
 def _is_bond(together: int, counts: list[int], attached: list[float], bouts: int) -> bool:

@@ -57,14 +57,15 @@ def _settle(ledger: Ledger, rounds: int, budget: Budget, report: Callable[[float
         if not _tidy(ledger, thrift, budget) and not added:
             return
         # A real log always has more to give. Rounds on a tidy one are cheap, and go on until nothing changes.
-        if (
-            ledger.crowding() * len(ledger.stream) > MOST_WORK / 5
-            and ledger.length() > (1 - LEAST_PROGRESS) * before
-        ):
+        if _is_crowded(ledger) and ledger.length() > (1 - LEAST_PROGRESS) * before:
             break
-    for _ in range(TIDYING_PASSES):
+    for _ in range(TIDYING_PASSES // 2 if _is_crowded(ledger) else TIDYING_PASSES):
         if not _tidy(ledger, thrift, budget):
             return
+
+
+def _is_crowded(ledger: Ledger) -> bool:
+    return ledger.crowding() * len(ledger.stream) > MOST_WORK / 5
 
 
 def _tidy(ledger: Ledger, thrift: float, budget: Budget) -> bool:

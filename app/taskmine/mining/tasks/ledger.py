@@ -54,6 +54,8 @@ class Ledger:
         self.counts = np.concatenate([self.totals, [form.count for form in forms]])
         for form in forms:
             self.counts[form.operations] -= form.explained
+        # Two revisions may claim the same events, until the next parse.
+        self.counts = self.counts.clip(0)
         self.total = float(self.counts.sum())
         self._changes = np.zeros_like(self.counts)
 

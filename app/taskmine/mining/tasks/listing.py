@@ -16,7 +16,9 @@ from taskmine.mining.options import MiningOptions
 from taskmine.mining.ranking import competition_ranks
 from taskmine.mining.support import threshold
 from taskmine.mining.tasks.counting import Tally, tally_of
+from taskmine.mining.tasks.folding import are_one_task
 from taskmine.mining.tasks.forms import FEWEST_OCCURRENCES, RAREST_STEP
+from taskmine.mining.tasks.locating import Surveyor
 from taskmine.mining.tasks.model import Occurrences, StoredForm, Task, Variant
 from taskmine.mining.tasks.stream import Floats
 from taskmine.progress import Progress
@@ -43,8 +45,11 @@ class Lister:
     plain_bits: Floats  # Per operation, the cost of a run if there were no tasks.
     progress: Progress
 
+    def __post_init__(self) -> None:
+        self._surveyor = Surveyor(self.log, self.background)
+
     def tally(self, entries: Sequence[Sequence[StoredForm]]) -> tuple[Tally, Occurrences]:
-        return tally_of(self.log, entries, self.background, self._report("Finding occurrences", 0.65, 0.9))
+        return tally_of(self._surveyor, entries, self._report("Finding occurrences", 0.65, 0.9))
 
     def histograms(self, sets: Sequence[tuple[str, ...]]) -> list[Longs]:
         """For each set, its supporting sessions by their number of outliers."""
@@ -61,9 +66,9 @@ class Lister:
         while True:
             tally, occurrences = self.tally([draft.forms for draft in drafts])
             tasks = list(self._described(drafts, tally))
-            if all(map(_is_sound, tasks)):
+            drafts = _sound_and_different(drafts, tasks)
+            if len(drafts) == len(tasks):
                 break
-            drafts = [draft for draft, task in zip(drafts, tasks, strict=True) if _is_sound(task)]
         histograms = self.histograms([task.operations for task in tasks]) if tasks else []
         order = sorted(range(len(tasks)), key=lambda index: (-tasks[index].score, tasks[index].operations))
         ranked = _ranked([_with_cohesion(tasks[index], histograms[index]) for index in order])
@@ -151,6 +156,22 @@ def _with_cohesion(task: Task, histogram: Longs) -> Task:
 
 def _usual(present: Counter[str], occurrences: int) -> tuple[str, ...]:
     return tuple(sorted(name for name, count in present.items() if 2 * count >= occurrences))
+
+
+def _sound_and_different(drafts: list[Draft], tasks: list[Task]) -> list[Draft]:
+    """The whole log can show an entry to be of no use, or to be a variant of another after all."""
+    kept: list[tuple[Draft, set[str], set[str]]] = []
+    for draft, task in sorted(zip(drafts, tasks, strict=True), key=lambda pair: -pair[1].score):
+        if not _is_sound(task):
+            continue
+        core, steps = set(task.operations), {name for form in draft.forms for name in form.operations}
+        for place, (lead, lead_core, lead_steps) in enumerate(kept):
+            if not core.isdisjoint(lead_core) and are_one_task(core, steps, lead_core, lead_steps):
+                kept[place] = replace(lead, forms=lead.forms + draft.forms), lead_core, lead_steps
+                break
+        else:
+            kept.append((draft, core, steps))
+    return [draft for draft, *_ in kept]
 
 
 def _is_sound(task: Task) -> bool:

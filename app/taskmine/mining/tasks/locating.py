@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.log import Log
+from taskmine.log import Log, offsets_of
 from taskmine.mining.budget import THREADS, Budget, spread
 from taskmine.mining.compiled import Longs, kernel
 from taskmine.mining.tasks.book import book_of
@@ -28,43 +28,53 @@ class Survey(NamedTuple):
 
 def locate(log: Log, tasks: Sequence[Task], background: Iterable[str] = ()) -> Occurrences:
     owned = [(form, index) for index, task in enumerate(tasks) for form in task.forms or [_unlearnt(task)]]
-    found = survey(log, [form for form, _ in owned], background).occurrences
+    found = Surveyor(log, background).survey([form for form, _ in owned]).occurrences
     return found._replace(task=np.array([index for _, index in owned], np.int32)[found.task])
 
 
-def survey(
-    log: Log,
-    forms: Sequence[StoredForm],
-    background: Iterable[str],
-    report: Callable[[float], None] = lambda share: None,
-) -> Survey:
-    sizes = np.array([len(form.operations) for form in forms], np.int64)
-    if not forms or not len(log):
-        return Survey(Occurrences.none(), np.zeros(len(forms)), np.zeros((3, sizes.sum()), np.int64))
-    # The earlier form wins a tie, so the order in which they are given must not matter.
-    order = np.array(sorted(range(len(forms)), key=lambda index: forms[index].operations), np.int32)
-    book = book_of([_code_of(forms[index], log) for index in order], len(log.operations))
-    skipped = mask_of(log, background)
+class Surveyor:
+    """Remembers its last parse, so that giving the same forms in another order costs little."""
 
-    def survey_piece(piece: tuple[int, int]) -> tuple[Occurrences, Floats, Longs]:
-        offsets = log.offsets[piece[0] : piece[1] + 1]
-        runs = runs_of(log.events[offsets[0] : offsets[-1]], offsets, skipped)
-        found, totals = parse(runs.stream, book), np.zeros((4, len(book.steps)), np.int64)
-        _total_steps(runs, found, *totals)
-        first = np.int64(offsets[0])
-        placed = Occurrences(
-            order[found.form], runs.start[found.start] + first, runs.stop[found.stop - 1] + first
-        )
-        return placed, np.bincount(placed.task, found.saved, len(forms)).astype(float), totals[1:]
+    def __init__(self, log: Log, background: Iterable[str]) -> None:
+        self.log, self._skipped = log, mask_of(log, background)
+        self._last: tuple[list[StoredForm], Survey] | None = None
 
-    size = min(max(len(log.events) // (4 * THREADS), SHORTEST_PIECE), LONGEST_PIECE)
-    placed, saved, totals = zip(
-        *spread(survey_piece, pieces_of(log.offsets, size), Budget(math.inf), report), strict=True
-    )
-    occurrences = Occurrences(*(np.concatenate(column) for column in zip(*placed, strict=True)))
-    firsts = book.forms["first"][np.argsort(order)]
-    as_given = positions_in(firsts, firsts + sizes)[0]
-    return Survey(occurrences, np.sum(saved, axis=0), np.sum(totals, axis=0)[:, as_given])
+    def survey(
+        self, forms: Sequence[StoredForm], report: Callable[[float], None] = lambda share: None
+    ) -> Survey:
+        sizes = np.array([len(form.operations) for form in forms], np.int64)
+        if not forms or not len(self.log):
+            return Survey(Occurrences.none(), np.zeros(len(forms)), np.zeros((3, sizes.sum()), np.int64))
+        # The earlier form wins a tie, so the order in which they are given must not matter.
+        order = np.array(sorted(range(len(forms)), key=lambda index: forms[index].operations), np.int32)
+        in_order, places = [forms[index] for index in order], np.argsort(order)
+        if self._last is None or self._last[0] != in_order:
+            self._last = in_order, self._parse(in_order, report)
+        occurrences, saved, steps = self._last[1]
+        firsts = offsets_of(sizes[order])[places]
+        as_given = positions_in(firsts, firsts + sizes)[0]
+        return Survey(occurrences._replace(task=order[occurrences.task]), saved[places], steps[:, as_given])
+
+    def _parse(self, forms: list[StoredForm], report: Callable[[float], None]) -> Survey:
+        log = self.log
+        book = book_of([_code_of(form, log) for form in forms], len(log.operations))
+
+        def parse_piece(piece: tuple[int, int]) -> Survey:
+            offsets = log.offsets[piece[0] : piece[1] + 1]
+            runs = runs_of(log.events[offsets[0] : offsets[-1]], offsets, self._skipped)
+            found, totals = parse(runs.stream, book), np.zeros((4, len(book.steps)), np.int64)
+            _total_steps(runs, found, *totals)
+            first = np.int64(offsets[0])
+            placed = Occurrences(
+                found.form, runs.start[found.start] + first, runs.stop[found.stop - 1] + first
+            )
+            return Survey(placed, np.bincount(found.form, found.saved, len(forms)).astype(float), totals[1:])
+
+        size = min(max(len(log.events) // (4 * THREADS), SHORTEST_PIECE), LONGEST_PIECE)
+        pieces = spread(parse_piece, pieces_of(log.offsets, size), Budget(math.inf), report)
+        placed, saved, totals = zip(*pieces, strict=True)
+        occurrences = Occurrences(*(np.concatenate(column) for column in zip(*placed, strict=True)))
+        return Survey(occurrences, np.sum(saved, axis=0), np.sum(totals, axis=0))
 
 
 def mask_of(log: Log, names: Iterable[str]) -> Mask:

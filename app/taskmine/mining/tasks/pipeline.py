@@ -20,6 +20,7 @@ from taskmine.mining.tasks.locating import stored
 from taskmine.mining.tasks.model import TaskList
 from taskmine.mining.tasks.stream import sample_of
 from taskmine.progress import Progress, silent
+from taskmine.reading.hints import spoilers_of_tasks
 
 
 def mine(
@@ -52,8 +53,7 @@ def mine(
         notes.on_budget(options) if not complete else None,
         notes.on_emptiness(log, ledger.stream, len(found)) if complete and not tasks else None,
         notes.on_tentative(tasks),
-        notes.on_sorted_sessions(log, events, offsets),
-        notes.on_ids(log),
+        *(hint.advice for hint in spoilers_of_tasks(log)),
         notes.on_unknown_keep(log, options),
     ]
     return TaskList(

@@ -1,6 +1,5 @@
-"""Revising forms: removing, merging, splitting or joining them."""
+"""Revising forms: removing, merging, splitting or joining them, or moving their borders."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,11 +9,14 @@ import numpy as np
 from taskmine.mining.tasks.forms import FEWEST_OCCURRENCES, Form
 from taskmine.mining.tasks.joining import joins
 from taskmine.mining.tasks.ledger import Ledger
+from taskmine.mining.tasks.reclaiming import reclaims
 from taskmine.mining.tasks.stream import positions_in
 from taskmine.mining.tasks.substitutes import substitutes
 
 ALIKE = 0.4  # The least overlap at which a merger is tried.
 TWIN_BITS = 4.0  # Per occurrence. Forms that differ by more stay apart, however long they are.
+JOIN_LOSS = 0.15  # The share of a joined form's worth that joining may cost.
+UNCOVERED = 0.5  # A form is no mere variant of others that leave this share of its events unexplained.
 ESTABLISHED = 0.1  # The least that an heir has of its own, relative to what it would take over.
 
 
@@ -31,7 +33,8 @@ def revise(ledger: Ledger, thrift: float) -> int:
     if not ledger.forms:
         return 0
     revisions = [*_removals(ledger, thrift), *_mergers(ledger), *_splits(ledger)]
-    revisions += [Revision(math.inf, 0, join.old, join.new) for join in joins(ledger)]
+    revisions += _joins(ledger)
+    revisions += [Revision(ledger.exchange_saving(old, new), 0, old, new) for old, new in reclaims(ledger)]
     gone: set[int] = set()
     needed: set[int] = set()
     new: list[Form] = []
@@ -49,13 +52,19 @@ def revise(ledger: Ledger, thrift: float) -> int:
     return len(gone)
 
 
+def _joins(ledger: Ledger) -> Iterator[Revision]:
+    """One that costs much has swallowed whole tasks that merely came one after another."""
+    for old, new in joins(ledger):
+        yield Revision(ledger.exchange_saving(old, new), JOIN_LOSS * ledger.worth(new[0]), old, new)
+
+
 def _removals(ledger: Ledger, thrift: float) -> Iterator[Revision]:
     """Each form's events left as noise, or left to the other forms."""
     for index, (form, substitute) in enumerate(zip(ledger.forms, substitutes(ledger), strict=True)):
         yield Revision(ledger.exchange_saving([index], []), (thrift - 1) * form.description_bits, [index], [])
         if substitute.heirs:
             # Scraps of a task are no reason to break it up.
-            is_redundant = all(
+            is_redundant = substitute.uncovered < UNCOVERED and all(
                 ledger.forms[heir].count >= ESTABLISHED * taken for heir, taken in substitute.heirs.items()
             )
             yield Revision(

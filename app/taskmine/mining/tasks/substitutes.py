@@ -21,6 +21,7 @@ HEIR = 0.1  # A form that takes over this share of another's occurrences is its 
 class Substitute(NamedTuple):
     heirs: dict[int, float]  # How many more occurrences each would have.
     saving: float  # By doing without the form. It is negative if the form is of use.
+    uncovered: float  # The share of its events that no other form would explain.
 
 
 def substitutes(ledger: Ledger) -> Iterator[Substitute]:
@@ -36,7 +37,7 @@ def substitutes(ledger: Ledger) -> Iterator[Substitute]:
         taken = np.bincount(found.form[own])
         heirs = np.flatnonzero(taken >= HEIR * sampled[index])
         if not len(heirs):
-            yield Substitute({}, 0.0)
+            yield Substitute({}, 0.0, 1.0)
             continue
         events, scale = stream[first:last], form.count / sampled[index]
         was_explained = (events[:, None] == form.operations).any(axis=1)
@@ -47,7 +48,9 @@ def substitutes(ledger: Ledger) -> Iterator[Substitute]:
         tokens = np.concatenate([[ledger.operations + index], names[own], freed, caught])
         changes = np.repeat([-form.count, scale, -scale], [1, len(names[own]) + len(freed), len(caught)])
         saving = ledger.token_saving(tokens, changes) + form.bits - scale * spelling[own].sum()
-        yield Substitute({heir: taken[heir] * scale for heir in heirs.tolist()}, saving)
+        yield Substitute(
+            {heir: taken[heir] * scale for heir in heirs.tolist()}, saving, len(freed) / was_explained.sum()
+        )
 
 
 def _sample(stream: Ints, forms: list[Form]) -> tuple[Ints, Longs, Longs]:
