@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from taskmine.analysis.comparison import compare_each
+from taskmine.analysis.sides import split_by
 from taskmine.analysis.usage import Usage, positions_in
 from taskmine.log import Log, offsets_of
 from taskmine.mining.result import Pattern
@@ -46,3 +48,7 @@ def population(rng, users=120, tasks=12, sessions=6, habit=1.0):
     user = np.repeat(np.arange(users), rng.geometric(1 / sessions, users))
     taste = rng.gamma(1 / habit, habit, (users, tasks))
     return user, (taste * np.geomspace(0.6, 0.02, tasks))[user]
+
+
+def compare_by(usage, attribute):
+    return compare_each(usage, split_by(usage.log, attribute))

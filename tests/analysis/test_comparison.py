@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from taskmine.analysis.comparison import compare, compare_by
+from taskmine.analysis.comparison import compare
 from taskmine.analysis.segments import Segment
 from taskmine.errors import InputError, LimitError
-from tests.analysis.planted import population, steps, usage_of
+from tests.analysis.planted import compare_by, population, steps, usage_of
 
 A = Segment(attribute="side", values=("a",))
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from taskmine.analysis.comparison import compare_by
 from taskmine.analysis.verdicts import ERROR_RATE
-from tests.analysis.planted import population, usage_of
+from tests.analysis.planted import compare_by, population, usage_of
 
 PLANTED = 3
 

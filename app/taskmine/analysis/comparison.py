@@ -12,7 +12,7 @@ from taskmine.analysis.defining import defined_tasks, on_their_own, sizes_withou
 from taskmine.analysis.length import check_length
 from taskmine.analysis.segments import Segment, listing
 from taskmine.analysis.sessions import has_users
-from taskmine.analysis.sides import NEITHER, Sides, divide_log, split_by
+from taskmine.analysis.sides import NEITHER, Sides, divide_log
 from taskmine.analysis.usage import Usage, presence, totals
 from taskmine.analysis.verdicts import ERROR_RATE, Comparison, Side, TaskDifference, Verdict
 
@@ -25,12 +25,8 @@ def compare(usage: Usage, a: Segment, b: Segment | None = None) -> Comparison:
     return compare_sides(usage, divide_log(usage, a, b))
 
 
-def compare_by(usage: Usage, attribute: str) -> list[Comparison]:
-    """Compare an attribute's two values, or each of several with the others. They share the error rate."""
-    return compare_each(usage, split_by(usage.log, attribute))
-
-
 def compare_each(usage: Usage, pairs: Sequence[tuple[Segment, Segment | None]]) -> list[Comparison]:
+    """The comparisons share the error rate."""
     return [compare_sides(usage, divide_log(usage, a, b), comparisons=len(pairs)) for a, b in pairs]
 
 

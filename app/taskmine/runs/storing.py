@@ -1,5 +1,6 @@
 """A method's result into the database."""
 
+import json
 import math
 from dataclasses import asdict
 from functools import partial
@@ -58,6 +59,8 @@ def publish_ranking(work: Work, run: Run, log: Log, options: MiningOptions, resu
 def pattern_row(ranking: Ranking, log: Log, position: int | None, fields: dict[str, Any]) -> dict[str, Any]:
     """Whatever `fields` holds beyond rank, operations, score and support becomes the row's details."""
     operations = list(fields.pop("operations"))
+    if "forms" in fields:  # As text, since they are most of a task's row and no page reads them.
+        fields["forms"] = json.dumps(fields["forms"])
     return {
         "ranking_id": ranking.id,
         "position": position,

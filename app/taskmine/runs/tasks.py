@@ -1,5 +1,6 @@
 """The task list as a whole: as it was mined, as analysts have curated it, and why a set is not on it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -32,9 +33,8 @@ class TaskFigures:
 def task_figures(db: Session, entry: Entry) -> TaskFigures:
     """A task's figures, counting those merged into it."""
     forms = [task.details for task in (entry.pattern, *entry.merged)]
-    distinct = (
-        digest_for(db, entry).figures if entry.merged else forms[0]
-    )  # Sessions and users do not add up.
+    # Sessions and users do not add up.
+    distinct = digest_for(db, entry).figures if entry.merged else forms[0]
     return TaskFigures(
         occurrences=sum(form["occurrences"] for form in forms),
         sessions=distinct["sessions"],
@@ -52,7 +52,7 @@ def listed_patterns(db: Session, ranking: Ranking) -> Sequence[StoredPattern]:
 
 def as_task(stored: StoredPattern) -> Task:
     fields = {name: getattr(stored, name) for name in ("rank", "operations", "score", "support")}
-    return Task.from_dict(fields | stored.details)
+    return Task.from_dict(fields | stored.details | {"forms": json.loads(stored.details["forms"])})
 
 
 def load_task_list(db: Session, ranking: Ranking) -> TaskList:

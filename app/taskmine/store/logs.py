@@ -19,6 +19,7 @@ from taskmine.store.tables.base import Base
 from taskmine.store.tables.datasets import LogBlock, StoredLog
 
 BLOCK_EVENTS = 8_192
+LONG_BLOCK_EVENTS = 100_000  # A block holds whole sessions. Those of so long ones are kept in memory.
 TRANSACTION_BYTES = 2_000_000  # Small enough that a rating never waits long for SQLite's one writer.
 
 
@@ -134,9 +135,7 @@ def load_sessions(db: Session, stored: StoredLog, indexes: Sequence[int]) -> lis
             raise NotFoundError(f"There is no session number {index}: this log has {stored.sessions:,}.")
     layout = contents(stored)
     numbers = layout.blocks_of(indexes)
-    query = select(LogBlock.number, LogBlock.sessions, LogBlock.events).where(LogBlock.log_id == stored.id)
-    rows = db.execute(query.where(LogBlock.number.in_(set(numbers))))
-    blocks = {number: (unpack(sessions), unpack(events)) for number, sessions, events in rows}
+    blocks = _load_blocks(db, stored, set(numbers))
     found = []
     for index, number in zip(indexes, numbers, strict=True):
         sessions, events = blocks[number]
@@ -156,6 +155,20 @@ def load_sessions(db: Session, stored: StoredLog, indexes: Sequence[int]) -> lis
             )
         )
     return found
+
+
+def _load_blocks(
+    db: Session, stored: StoredLog, numbers: set[int]
+) -> dict[int, tuple[pl.DataFrame, pl.DataFrame]]:
+    def read() -> dict[int, tuple[pl.DataFrame, pl.DataFrame]]:
+        query = select(LogBlock.number, LogBlock.sessions, LogBlock.events).filter_by(log_id=stored.id)
+        rows = db.execute(query.where(LogBlock.number.in_(numbers)))
+        return {number: (unpack(sessions), unpack(events)) for number, sessions, events in rows}
+
+    events = int(np.diff(contents(stored).first_events, append=stored.events)[list(numbers)].sum())
+    if events < LONG_BLOCK_EVENTS * len(numbers) or not numbers:
+        return read()
+    return remembered(("blocks", stored.uid, *sorted(numbers)), read, size=16 * events)
 
 
 def _memory_of(stored: StoredLog) -> int:

@@ -54,9 +54,8 @@ class Ranking(Staged, Base):
     method: Mapped[str]
     options: Mapped[dict[str, Any]]
     listed: Mapped[int]  # How many patterns.
-    sessions: Mapped[int] = mapped_column(
-        BigInteger
-    )  # That were counted. More than the log's if it is a sample.
+    # The sessions that were counted: more than the log's if it is a sample.
+    sessions: Mapped[int] = mapped_column(BigInteger)
     min_support: Mapped[int | None] = mapped_column(BigInteger)
     complete: Mapped[bool]
     notes: Mapped[list[str]]
