@@ -73,8 +73,12 @@ def mine(
 
 def _drafts(ledger: Ledger, log: Log) -> list[Draft]:
     """The forms that beat chance, folded into entries."""
-    codes, forms = ledger.codes(), ledger.forms
-    chance = chance_of(ledger.stream, book_of(codes, ledger.operations))
+    chance, forms = chance_of(ledger.stream, book_of(ledger.codes(), ledger.operations)), ledger.forms
+    kept = np.flatnonzero(chance.is_beaten).tolist()
+    entries = fold(ledger, kept)
+    # The others' events are noise again. Still priced as rare, they would be forced into any form that fits.
+    ledger.set_forms([forms[index] for index in kept])
+    codes = dict(zip(kept, ledger.codes(), strict=True))
     return [
         Draft(
             forms=tuple(stored(codes[index], log.operations) for index in entry),
@@ -82,5 +86,5 @@ def _drafts(ledger: Ledger, log: Log) -> list[Draft]:
             habit=chance.is_habit(entry),
             description_bits=forms[entry[0]].description_bits,
         )
-        for entry in fold(ledger, np.flatnonzero(chance.is_beaten).tolist())
+        for entry in entries
     ]
