@@ -31,7 +31,10 @@ class Settings(BaseSettings):
     @field_validator("home")
     @classmethod
     def _in_full(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+        try:
+            return home.expanduser().absolute()
+        except RuntimeError:
+            raise ValueError(f"there is no home folder for {home.parts[0]}") from None
 
     @field_validator("public_url")
     @classmethod
@@ -43,6 +46,11 @@ class Settings(BaseSettings):
     @property
     def database_file(self) -> Path:
         return self.home / "taskmine.db"
+
+    @property
+    def place(self) -> str:
+        """Where the data is, in words that hold no password."""
+        return "the database of TASKMINE_DATABASE_URL" if self.database_url else str(self.home)
 
     @property
     def uploads(self) -> Path:

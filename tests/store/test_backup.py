@@ -1,4 +1,7 @@
+import signal
 import stat
+import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
@@ -59,6 +62,34 @@ def test_the_commands_write_a_private_file_and_overwrite_nothing_unasked(furnish
     assert run("restore", file, "--replace").exit_code == 0
     assert rows_of(furnished) == before
     assert furnished.dataset() == 3, "An address must not come to mean another dataset."
+
+
+def test_a_database_with_no_data_does_not_replace_a_good_backup(tmp_path, furniture, new_database):
+    file = tmp_path / "nightly.zip"
+    file.write_bytes(furniture.read_bytes())
+    environment = environment_for(settings_for(tmp_path / "mistyped", new_database(migrated=False)))
+    result = CliRunner().invoke(app, ["backup", str(file), "--replace"], env=environment)
+    assert "There is no data" in result.output
+    assert file.read_bytes() == furniture.read_bytes()
+
+
+def test_a_backup_that_is_terminated_fails_and_leaves_no_copy(site, tmp_path):
+    script = (
+        "import signal, taskmine.cli, taskmine.store.backup as backup;"
+        "backup.copy_tables = lambda *_: signal.raise_signal(signal.SIGTERM);"
+        "taskmine.cli.main()"
+    )
+    (folder := tmp_path / "backups").mkdir()
+    command = [sys.executable, "-c", script, "backup", folder / "taskmine.zip"]
+    assert subprocess.run(command, env=environment_for(site.settings)).returncode == 128 + signal.SIGINT
+    assert list(folder.iterdir()) == []
+
+
+def test_a_backup_does_not_replace_the_database(tmp_path):
+    site = Site(settings_for(tmp_path / "home"))
+    with pytest.raises(InputError, match="is not a backup"):
+        back_up(site, site.settings.database_file)
+    assert site.settings.database_file.read_bytes().startswith(b"SQLite")
 
 
 def test_a_backup_made_during_writes_is_of_one_moment(site, tmp_path):
@@ -124,6 +155,21 @@ def test_a_bad_backup_changes_nothing(furnished, furniture, tmp_path, damage):
         restore(furnished, file, replace=True)
     assert rows_of(furnished) == before
     assert list(furnished.settings.uploads.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [(b"", 0), (b"Not a database. " * 100, 0), (b"", 1)],
+    ids=["blank", "text", "locked"],
+)
+def test_a_zip_that_only_looks_like_a_backup_changes_nothing(furnished, tmp_path, content, flags):
+    with zipfile.ZipFile(tmp_path / "bad.zip", "w") as archive:
+        archive.writestr(backup.DATABASE, content)
+        archive.getinfo(backup.DATABASE).flag_bits |= flags
+    before = rows_of(furnished)
+    with pytest.raises(InputError, match="not a Taskmine backup"):
+        restore(furnished, tmp_path / "bad.zip", replace=True)
+    assert rows_of(furnished) == before
 
 
 def test_a_restore_that_breaks_off_changes_nothing(site, furniture):

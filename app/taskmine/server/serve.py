@@ -16,15 +16,16 @@ DEFAULT_PORT = 8000
 def listen(host: str, port: int | None) -> socket.socket:
     """Bind before anything slow, so that an early visitor waits and is not refused."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    wanted = DEFAULT_PORT if port is None else port
     try:
-        listener = socket.create_server(
-            (host, DEFAULT_PORT if port is None else port), family=family, backlog=2048
-        )
+        listener = socket.create_server((host, wanted), family=family, backlog=2048)
+    except TypeError:
+        raise InputError(f"--host: {host!r} is not a host name or an address.") from None
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
             return listen(host, 0)
         raise InputError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --host or --port."
+            f"Cannot listen on {host}:{wanted}: {error.strerror}. Try another --host or --port."
         ) from None
     # Or each reply's body waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -12,12 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, Engine, LargeBinary, insert, select
+from sqlalchemy.exc import DatabaseError
 
 from taskmine.errors import InputError
 from taskmine.progress import Progress, part
 from taskmine.settings import Settings
 from taskmine.store.database import connect_to_file, is_sqlite
-from taskmine.store.migrate import migrate
+from taskmine.store.migrate import format_of, migrate
+from taskmine.store.outages import outage
 from taskmine.store.tables.base import Base
 from taskmine.store.tables.jobs import ACTIVE, Job
 
@@ -28,6 +30,8 @@ def write_backup(engine: Engine, settings: Settings, file: Path, progress: Progr
     """Returns the number of rows in each table. The file appears whole or not at all."""
     if not file.parent.is_dir():
         raise InputError(f"There is no folder {file.parent}.")
+    if file.exists() and not zipfile.is_zipfile(file):  # It could be the database itself.
+        raise InputError(f"{file} is not a backup, so it is not replaced. Name a new file.")
     with TemporaryDirectory(prefix=".taskmine-", dir=file.parent) as folder:
         draft, copy = Path(folder) / "draft", Path(folder) / DATABASE
         draft.touch(mode=0o600)
@@ -49,14 +53,8 @@ def opened_backup(file: Path, settings: Settings) -> Iterator[tuple[Connection, 
     """A backup's database, checked and in today's format, and the folder of its uploads."""
     # Under uploads/, so that the sweeper removes it should this process be killed.
     with TemporaryDirectory(prefix="restoring-", dir=settings.uploads) as folder:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                archive.getinfo(DATABASE)
-                archive.extractall(folder)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
-            raise InputError(
-                f"{file} is not a Taskmine backup, or is damaged. Nothing was changed."
-            ) from None
+        if not _unpack(file, Path(folder)):
+            raise InputError(f"{file} is not a Taskmine backup, or is damaged. Nothing was changed.")
         with _migrated(Path(folder) / DATABASE) as source:
             yield source, Path(folder) / UPLOADS
 
@@ -71,6 +69,23 @@ def copy_tables(source: Connection, target: Connection, progress: Progress) -> d
             target.execute(insert(table), [dict(row) for row in rows])
             counts[table.name] += len(rows)
     return counts
+
+
+def _unpack(file: Path, folder: Path) -> bool:
+    """False for anything but a backup. Migrating any other database would make an empty backup of it."""
+    engine = connect_to_file(folder / DATABASE)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            archive.extractall(folder)
+        return format_of(engine) is not None
+    except DatabaseError as error:
+        if outage(error):
+            raise
+        return False
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        return False
+    finally:
+        engine.dispose()
 
 
 @contextmanager

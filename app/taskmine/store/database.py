@@ -35,7 +35,8 @@ def connect(settings: Settings) -> Engine:
     except (ArgumentError, ValueError):
         url = URL.create("unreadable")
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return _connect_to_postgresql(url)
+        with suppress(ArgumentError):
+            return _connect_to_postgresql(url)
     if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
         return connect_to_file(Path(url.database))
     raise InputError("TASKMINE_DATABASE_URL must look like postgresql://user@host/name or sqlite:///file.db.")
@@ -82,6 +83,9 @@ def upsert(db: Session, table: type[Base], key: Mapping[str, Any], values: Mappi
 
 
 def _connect_to_postgresql(url: URL) -> Engine:
+    # The rest of such a password would be looked up, and shown, as a host.
+    if "@" in f"{url.host}{url.database}":
+        raise InputError("TASKMINE_DATABASE_URL: write an @ in the password as %40, or set PGPASSWORD.")
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **url.query})
     engine = create_engine(url, pool_pre_ping=True, **_ENGINE_OPTIONS)
 

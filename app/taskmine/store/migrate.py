@@ -27,6 +27,12 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
+def format_of(engine: Engine) -> str | None:
+    """None for a database that Taskmine has not set up."""
+    with engine.connect() as connection:
+        return MigrationContext.configure(connection).get_current_revision()
+
+
 def _is_behind(connection: Connection) -> bool:
     """Only reads, so that a database that is refused stays untouched."""
     scripts = ScriptDirectory.from_config(alembic_config(connection))

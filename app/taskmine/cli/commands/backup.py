@@ -1,5 +1,6 @@
 """`taskmine backup` and `restore`"""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from taskmine.cli.terminal import progress_bar, say
 @command
 def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The file to write, such as taskmine.zip.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Replace the file if it exists.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace an older backup.")] = False,
 ) -> None:
     """Save everything to one file, as it stands at one moment. The server can keep running."""
     from taskmine.cli.database import opened_database
@@ -23,9 +24,8 @@ def backup(
     settings = load_settings()
     if file.exists() and not (replace and file.is_file()):
         raise InputError(f"{file} exists. Name a new file, or add --replace to replace an older backup.")
-    if not settings.database_url and not settings.database_file.exists():
-        raise InputError(f"There is no data in {settings.home}. Set TASKMINE_HOME or TASKMINE_DATABASE_URL.")
-    with opened_database(settings) as engine, progress_bar() as progress:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Or a copy of the data would be left behind.
+    with opened_database(settings, create=False) as engine, progress_bar() as progress:
         counts = write_backup(engine, settings, file, progress)
     say(f"Saved {_summary(counts)} to {file}.")
 

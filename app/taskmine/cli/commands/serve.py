@@ -108,8 +108,7 @@ def _start(
             if on_terminal or browser:
                 link = f"{address}{sign_in_path(db, person, 'login')}?then={page}"
             db.commit()
-        place = "the database of TASKMINE_DATABASE_URL" if settings.database_url else settings.home
-        say(f"Taskmine is at {address}, and keeps its data in {place}. Ctrl-C stops it.")
+        say(f"Taskmine is at {address}, and keeps its data in {settings.place}. Ctrl-C stops it.")
         say(f"Sign in: {link}" if on_terminal else "To sign in, run: taskmine login")
         if browser:
             Thread(target=webbrowser.open, args=(link,), daemon=True).start()
