@@ -64,3 +64,9 @@ def test_help_loads_no_heavy_library():
     code = "import sys, taskmine.cli; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"numpy", "polars", "numba", "pydantic", "sqlalchemy", "fastapi", "pyspark"}
+
+
+def test_all_lists_every_frequent_pattern_with_no_method_named(mine):
+    result = mine("--all", "--json")
+    assert result.stdout == mine("--all", "--json", "--method", "cohesion").stdout
+    assert "this is the cohesion ranking" in result.stderr

@@ -1,6 +1,6 @@
 """`taskmine mine`"""
 
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, fields, is_dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -37,6 +37,9 @@ def mine(
         raise InputError("Choose either --json or --csv.")
     if labelled is not None and mining.method != "tasks":
         raise InputError("--labelled needs the task list. Leave out --method.")
+    if mining.all and mining.method == "tasks" and labelled is None:  # As in a run in the app.
+        say("--all lists frequent patterns, which tasks are not, so this is the cohesion ranking.")
+        mining = replace(mining, method="cohesion")
     said: set[str] = set()
     if master is not None:
         with read_on_spark(master, logs, reading, sampling, labelled) as whole:
@@ -81,6 +84,7 @@ def print_result(result: Result, *, as_json: bool, as_csv: bool) -> None:
             for p in result.patterns
         ]
         print_table(("Rank", "Score", "Support", "Operations"), rows)
+        say(f"Score: {method.score_meaning}")
     if result.min_support is not None:
         say(f"The least support used was {result.min_support:,} of {result.sessions:,} sessions.")
 
@@ -113,6 +117,10 @@ def _print_tasks(result: Result) -> None:
     ]
     print_table(("Rank", "Occurrences", "Sessions", "Explains", "Over chance", "Operations"), rows)
     say(f"The list explains {result.explained:.0%} of the events.")
+    if any(task.tentative for task in result.patterns):
+        say("[tentative]: too few occurrences to rule out chance.")
+    if any(task.habit for task in result.patterns):
+        say("[habit]: which operation tends to follow which would alone explain it.")
     if result.background:
         say(f"Left out as background (--keep puts one back): {', '.join(result.background)}")
 
