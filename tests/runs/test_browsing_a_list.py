@@ -46,3 +46,8 @@ def test_the_list_downloads_safely(site, run):
     rows = list(csv.DictReader(site.owner.get(f"/runs/{run}/patterns.csv?method=cohesion").text.splitlines()))
     assert len(rows) == len(site.patterns(run, limit=1000))
     assert rows[0]["name"] == "'=1+1"
+
+
+def test_an_empty_ranking_leads_to_the_task_list(site):
+    run = site.run(options={"min_score": 50})
+    assert "See the task list" in site.owner.get(f"/runs/{run}?method=cohesion").text

@@ -70,3 +70,11 @@ def test_a_heartbeat_is_shown_as_background_and_can_be_put_back(site):
     site.work()
     assert site.get(again)["rankings"][0]["details"]["background"] == []
     assert "was put back" in site.owner.get(again).text
+
+
+def test_a_list_with_every_task_dismissed_leads_to_them(site):
+    run = site.run()
+    for task in site.patterns(run, "tasks"):
+        change(site, task, dismissed=True)
+    assert "Every task is dismissed" in site.owner.get(f"/runs/{run}").text
+    assert 'name="dismissed" value="true"' in site.owner.get(f"/runs/{run}?dismissed=true").text

@@ -42,3 +42,14 @@ def test_from_upload_to_rating_and_through_a_restart(page, app_settings, tmp_pat
         page.goto(page.url)
         expect(page.get_by_label("4 Likely")).to_be_checked()
         expect(page.get_by_label("Reason")).to_have_value("Seen in 2 of 3 demos")
+
+        page.set_viewport_size({"width": 320, "height": 800})
+        page.get_by_role("link", name="Cohesion").click()
+        page.get_by_role("searchbox").fill("caption")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**search=caption**")
+        expect(page.get_by_text("Rated 4.0")).to_be_visible()
+        page.get_by_role("navigation", name="This run").get_by_role("link", name="Tasks").click()
+        page.get_by_role("link", name="Image Size").first.click()
+        expect(page.get_by_role("button", name="Merge")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 320

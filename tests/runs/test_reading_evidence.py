@@ -80,3 +80,11 @@ def test_one_long_stream_shows_a_page_of_occurrences(site):
     task = site.pattern(site.run(site.dataset(stream)), CROP, "tasks")
     assert task["sessions"] == 1
     assert site.owner.get(f"/patterns/{task['id']}").text.count("window opens") == 20
+
+
+def test_a_long_routine_has_few_examples_on_a_page(site):
+    steps = [f"Step {letter}" for letter in "ABCDEFGHIJKLMNOPQRST"]
+    rows = [f"{session},{name}" for session in range(30) for name in steps]
+    run = site.run(site.dataset("\n".join(["session,event", *rows])), options={"max_size": 2})
+    page = site.owner.get(f"/patterns/{site.pattern(run, steps, 'tasks')['id']}").text
+    assert "1 to 5 of 30 sessions" in page

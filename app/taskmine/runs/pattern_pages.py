@@ -24,6 +24,8 @@ from taskmine.web.templating import render
 router = page_router()
 
 EXAMPLES_ON_A_PAGE = 20
+LONG_ROUTINE = 16  # Operations. Each example then fills a screen, and twenty would bury the anatomy.
+LONG_EXAMPLES_ON_A_PAGE = 5
 MERGE_CHOICES = 200
 
 
@@ -32,7 +34,9 @@ def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offse
     entry = fetch_entry(db, pattern_id)
     ranking = entry.pattern.ranking
     digest = digest_for(db, entry)
-    found = examples(db, entry, view, Paging(offset, EXAMPLES_ON_A_PAGE))
+    is_long = len(entry.pattern.operations) >= LONG_ROUTINE
+    paging = Paging(offset, LONG_EXAMPLES_ON_A_PAGE if is_long else EXAMPLES_ON_A_PAGE)
+    found = examples(db, entry, view, paging)
     return render(
         request,
         "patterns/evidence.html",
@@ -42,6 +46,7 @@ def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offse
         digest=digest,
         view=view,
         examples=found,
+        is_long=is_long,
         rows=rows_of(entry, found, view.order),
         ratings=choices.ratings_of(db, entry.pattern),
         neighbours=neighbours(db, entry.pattern),
