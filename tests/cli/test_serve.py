@@ -34,6 +34,17 @@ def test_a_log_is_imported_and_mined_once_per_content_and_options(site, tmp_path
     assert counts(site) == (2, 3)
 
 
+def test_a_folder_is_one_log(site, tmp_path):
+    (folder := tmp_path / "export").mkdir()
+    for name in ("a", "b"):
+        (folder / f"{name}.csv").write_text(
+            small_log_csv().replace(",s", f",{name}").replace(f",{name}ession", ",session")
+        )
+    start_with(site, folder)
+    [dataset] = site.get("/datasets")["items"]
+    assert (dataset["name"], dataset["sessions"]) == ("export", 240)
+
+
 def test_an_attempt_that_failed_is_made_again(site, tmp_path):
     path = tmp_path / "log.csv"
     path.write_text(small_log_csv())
@@ -46,16 +57,7 @@ def test_an_attempt_that_failed_is_made_again(site, tmp_path):
 
 @pytest.mark.shared_data
 def test_the_visual_studio_log_is_served_rated_and_still_there_after_a_restart(shared, app_settings):
-    options = [
-        "--user",
-        "developer_id",
-        "--operation",
-        "message",
-        "--drop",
-        "View.OnChange*",
-        "--min-support",
-        "10%",
-    ]
+    options = ["--user=developer_id", "--operation=message", "--drop=View.OnChange*", "--min-support=10%"]
     server = Server(app_settings, "serve", *sorted((shared / "data/visual-studio").glob("*.gz")), *options)
     with server:
         server.wait_for_jobs()

@@ -3,6 +3,8 @@ import shlex
 
 import polars as pl
 
+from taskmine.log import Log
+from taskmine.reading.hints import find_hints
 from taskmine.recipe import Recipe
 from tests.reading.helpers import report
 
@@ -58,3 +60,8 @@ def test_giant_sessions_ties_and_sorted_sessions():
         "ties",
         "sorted",
     }
+
+
+def test_the_steps_of_a_fixed_routine_are_not_taken_for_one_action():
+    log = Log.from_sessions([["Sign in", "Search", "Open", "Buy"]] * 50)
+    assert [hint for hint in find_hints(log, has_session_ids=True) if hint.kind == "together"] == []

@@ -10,7 +10,7 @@ from sqlalchemy import Engine, select
 from sqlalchemy.orm import Session
 
 from taskmine.analysis.sides import split_by
-from taskmine.cli.database import open_database
+from taskmine.cli.database import opened_database
 from taskmine.errors import InputError
 from taskmine.insights.comparisons import RunSegment, start_comparison
 from taskmine.insights.report import Contents, gather, render_report
@@ -32,29 +32,27 @@ def report_on_log(
     """Mine the log in a database that is then thrown away."""
     with TemporaryDirectory() as scratch:
         settings = load_settings(home=Path(scratch), database_url=None)
-        engine = open_database(settings)
-        with open_session(engine) as db:
-            take_in(db, logs, reading, mining)
+        with opened_database(settings) as engine:
+            with open_session(engine) as db:
+                take_in(db, logs, reading, mining)
+                work_off(engine, settings)
+                if error := db.scalar(select(Job.error).where(Job.status == "failed")):
+                    raise InputError(error)
+                run_id = db.scalars(select(Run.id)).one()
+            _ask(engine, run_id, by)
             work_off(engine, settings)
-            if error := db.scalar(select(Job.error).where(Job.status == "failed")):
-                raise InputError(error)
-            run_id = db.scalars(select(Run.id)).one()
-        _ask(engine, run_id, by)
-        work_off(engine, settings)
-        report = _render(engine, run_id, ids)
-        engine.dispose()
-    return report
+            return _render(engine, run_id, ids)
 
 
 def report_on_run(run_id: int, by: Sequence[str], ids: bool) -> str:
     settings = load_settings()
-    engine = open_database(settings)
-    if _ask(engine, run_id, by).waiting_for:
-        # The queue is shared with any running server, so this joins it as one more worker.
-        with Worker(engine, settings).in_background():
-            while _ask(engine, run_id, ()).waiting_for:
-                time.sleep(POLL_SECONDS)
-    return _render(engine, run_id, ids)
+    with opened_database(settings, create=False) as engine:
+        if _ask(engine, run_id, by).waiting_for:
+            # The queue is shared with any running server, so this joins it as one more worker.
+            with Worker(engine, settings).in_background():
+                while _ask(engine, run_id, ()).waiting_for:
+                    time.sleep(POLL_SECONDS)
+        return _render(engine, run_id, ids)
 
 
 def _ask(engine: Engine, run_id: int, by: Sequence[str]) -> Contents:

@@ -86,6 +86,8 @@ class Worker:
             # What a big job leaves in memory must not count against the next one.
             if outcome is None or process.megabytes() > self.settings.job_megabytes / 4:
                 process.kill()
+        if outcome and outcome.status == "failed":  # With `serve LOG`, the terminal is where people look.
+            logger.warning("Job %d failed: %r", job_id, outcome.error)
         while not self._recorded(lease, outcome) and not self.stopping.wait(RETRY_SECONDS):
             pass
 

@@ -146,7 +146,7 @@ def _stopped_short(search: Search) -> str:
 
 def _nothing_found(search: Search, threshold_name: str, scale: float) -> str:
     bounds, frequent = search.bounds, int((search.index.supports * scale >= search.threshold).sum())
-    lower_support = "--min-support, " if search.options.min_support and search.threshold > 1 else ""
+    lower_support = "--min-support, " if search.threshold > 1 else ""
     if frequent < bounds.min_size:
         return (
             f"No pattern was found: only {frequent} of the operations occur in at least {threshold_name}. "

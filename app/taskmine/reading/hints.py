@@ -109,11 +109,13 @@ def _fired_together(steps: _Steps) -> Iterator[Hint]:
     first, second, together = (column.to_numpy() for column in counts)
     commoner = np.maximum(steps.counts[first], steps.counts[second])
     is_twin = (together >= _ENOUGH) & (together >= 0.98 * commoner)
+    if 2 * at_once.height > steps.pairs.height:  # The times tell nothing, and a longer chain is a routine.
+        is_twin &= ~np.isin(first, second[is_twin]) & ~np.isin(second, first[is_twin])
     for leader, follower in zip(first[is_twin], second[is_twin], strict=True):
         name = steps.names[follower]
         message = (
             f"{quoted(steps.names[leader])} and {quoted(name)} always fire together, in that order. "
-            "If they are one action, it counts twice in every pattern."
+            "If they are one action, it counts twice in every pattern. If they are two steps, leave them."
         )
         yield Hint.with_rules("together", message, drop=[escape(name)])
 

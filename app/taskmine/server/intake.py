@@ -17,6 +17,7 @@ from taskmine.jobs.work import Work
 from taskmine.log import Log
 from taskmine.mining import MiningOptions
 from taskmine.reading import ReadingOptions
+from taskmine.reading.files import list_files
 from taskmine.runs.keys import digest_of
 from taskmine.runs.service import start_run
 from taskmine.store.tables.datasets import Dataset
@@ -27,8 +28,8 @@ def take_in(db: Session, paths: Sequence[Path], reading: ReadingOptions, mining:
     """See to it that these logs get mined. Returns the page to follow that on."""
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"There is no file or folder {missing[0]}.")
-    fingerprint = digest_of([_content_digests(paths), asdict(reading)])
-    files = {str(path): str(path.resolve()) for path in paths}
+    files = {shown: str(path.resolve()) for shown, path in list_files(paths).items()}
+    fingerprint = digest_of([list(map(_content_digest, files.values())), asdict(reading)])
     name = Path(os.path.commonpath(list(files.values()))).name or name_for(list(files))
     payload = {"name": name, "files": files, "options": asdict(reading)}
     return once(db, fingerprint, mining, import_and_mine, payload)
@@ -68,9 +69,6 @@ def store_and_mine(work: Work, dataset: Dataset, log: Log, fingerprint: str, min
         result.update(run_id=run.id, page=f"/runs/{run.id}")
 
 
-def _content_digests(paths: Sequence[Path]) -> list[str]:
-    digests = []
-    for file in (each for path in paths for each in sorted([path, *path.rglob("*")]) if each.is_file()):
-        with file.open("rb") as content:
-            digests.append(hashlib.file_digest(content, "sha256").hexdigest())
-    return digests
+def _content_digest(path: str) -> str:
+    with Path(path).open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

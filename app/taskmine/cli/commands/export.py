@@ -46,14 +46,14 @@ def export(
 def _with_stored_tasks(
     run_id: int, logs: list[Path], reading: ReadingOptions, table: Table, format: Format
 ) -> Iterator[bytes]:
-    from taskmine.cli.database import open_database
+    from taskmine.cli.database import opened_database
     from taskmine.insights.downloads import export_run
     from taskmine.recipe import Recipe
     from taskmine.settings import load_settings
     from taskmine.store.database import fetch, open_session
     from taskmine.store.tables.runs import Run
 
-    with open_session(open_database(load_settings())) as db:
+    with opened_database(load_settings(), create=False) as engine, open_session(engine) as db:
         run = fetch(db, Run, run_id)
         if not logs:
             return export_run(db, run, table, format)

@@ -85,8 +85,6 @@ def print_result(result: Result, *, as_json: bool, as_csv: bool) -> None:
         ]
         print_table(("Rank", "Score", "Support", "Operations"), rows)
         say(f"Score: {method.score_meaning}")
-    if result.min_support is not None:
-        say(f"The least support used was {result.min_support:,} of {result.sessions:,} sessions.")
 
 
 def _shown(value: Any) -> Any:
