@@ -20,7 +20,7 @@ from benchmarks.timing import SHARED, VISUAL_STUDIO, best_seconds, print_table
 from taskmine import demo
 from taskmine.log import Log
 
-SEEDS = range(101, 106)  # None of these was used while the method was developed.
+SEEDS = range(501, 506)  # None of these was used while the method was developed.
 Rows = Iterator[Sequence[object]]
 Sets = list[frozenset[str]]
 

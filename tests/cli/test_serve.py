@@ -36,13 +36,12 @@ def test_a_log_is_imported_and_mined_once_per_content_and_options(site, tmp_path
 
 def test_a_folder_is_one_log(site, tmp_path):
     (folder := tmp_path / "export").mkdir()
-    for name in ("a", "b"):
-        (folder / f"{name}.csv").write_text(
-            small_log_csv().replace(",s", f",{name}").replace(f",{name}ession", ",session")
-        )
+    (folder / "a.csv").write_text("session,event\n1,Open\n1,Crop\n")
+    (folder / "b.csv").write_text("session,event\n2,Open\n")
     start_with(site, folder)
+    site.work()
     [dataset] = site.get("/datasets")["items"]
-    assert (dataset["name"], dataset["sessions"]) == ("export", 240)
+    assert (dataset["name"], dataset["sessions"]) == ("export", 2)
 
 
 def test_an_attempt_that_failed_is_made_again(site, tmp_path):

@@ -38,7 +38,7 @@ class _SearchClock(event.Listener):
         self._pauses.append(time.monotonic())
 
     def on_end(self, event: Any) -> None:
-        # A thread that is importing kernels may have started before this clock did.
+        # Another thread may have begun to compile before this clock was listening.
         if len(self._pauses) == 1:
             self._paused += time.monotonic() - self._pauses[0]
         del self._pauses[-1:]

@@ -15,7 +15,7 @@ from taskmine.reading.table import quoted
 from taskmine.recipe import escape
 
 _MOST_OF_A_KIND = 5
-_EVENTS_EXAMINED = 1_000_000
+_EVENTS_EXAMINED = 250_000
 _ENOUGH = 20  # Fewer sightings than this may be chance.
 _SECOND = 1_000_000
 
@@ -40,7 +40,7 @@ def find_hints(log: Log, has_session_ids: bool) -> tuple[Hint, ...]:
 def spoilers_of_tasks(log: Log) -> list[Hint]:
     """The hints that, if unheeded, make a task list meaningless."""
     ids = list(islice(ids_in_names(log.operations), 1))
-    return [*ids, *_sorted_sessions(_Steps(log, _EVENTS_EXAMINED // 20))]
+    return [*ids, *_sorted_sessions(_Steps(log, _EVENTS_EXAMINED // 5))]
 
 
 class _Steps:

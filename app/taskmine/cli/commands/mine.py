@@ -1,9 +1,7 @@
 """`taskmine mine`"""
 
 from dataclasses import asdict, fields, is_dataclass, replace
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 from typing import Annotated, Any
 
 from taskmine.cli.app import AsCsv, AsJson, command
@@ -47,7 +45,6 @@ def mine(
     elif labelled is not None or sampling != Sampling():
         raise InputError("--sample-sessions, --seed and --labelled go with --spark MASTER.")
     else:
-        _load_kernels_meanwhile()
         read = read_log([Path(each) for each in logs], reading)
         with progress_bar() as progress:
             result = mine_log(read.log, progress=progress, **asdict(mining))
@@ -56,12 +53,6 @@ def mine(
     for note in result.notes:
         if note not in said:
             say(note)
-
-
-def _load_kernels_meanwhile() -> None:
-    """Reading mostly waits on polars, which leaves the interpreter free to import numba."""
-    import_module("taskmine.log")  # First, so that the two threads do not meet halfway through numpy.
-    Thread(target=import_module, args=("taskmine.mining.index",)).start()
 
 
 def print_result(result: Result, *, as_json: bool, as_csv: bool) -> None:
