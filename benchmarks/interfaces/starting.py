@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.interfaces.work import TASKMINE, process
-from benchmarks.timing import VISUAL_STUDIO, best_seconds
+from benchmarks.timing import VISUAL_STUDIO
 from taskmine.settings import Settings
 from tests.fixtures.browser import Server, until
 
@@ -17,8 +17,8 @@ READING = ("--user", "developer_id", "--operation", "message", "--drop", "View.O
 
 
 def rows(folder: Path) -> Iterator[tuple[str, ...]]:
-    bare = best_seconds(lambda: process(sys.executable, "-c", "pass"), repeats=20)
-    ours = best_seconds(lambda: process(TASKMINE, "--help"), repeats=20)
+    bare = _quickest(20, sys.executable, "-c", "pass")
+    ours = _quickest(20, TASKMINE, "--help")
     yield (
         "`taskmine --help`",
         f"{ours:.3f}",
@@ -27,16 +27,19 @@ def rows(folder: Path) -> Iterator[tuple[str, ...]]:
         f"{ours / bare:.1f}× as long",
     )
 
-    peer = best_seconds(lambda: process(sys.executable, Path(__file__).with_name("peer.py"), *VISUAL_STUDIO))
+    peer = _quickest(3, sys.executable, Path(__file__).with_name("peer.py"), *VISUAL_STUDIO)
     for options in ((), ("--method", "cohesion", "--min-support", "10%")):
-        command = (TASKMINE, "mine", *VISUAL_STUDIO, *READING, *options)
-        ours = best_seconds(lambda command=command: process(*command), patience=30)
+        ours = _quickest(3, TASKMINE, "mine", *VISUAL_STUDIO, *READING, *options)
         name = " ".join(["taskmine mine", *options])
         yield f"`{name}`", f"{ours:.2f}", "pandas and mlxtend", f"{peer:.2f}", f"{peer / ours:.1f}× as fast"
 
     with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "kernels")):
         for start in ("first", "later"):
             yield f"`taskmine demo`, {start} start", f"{_until_the_demo_lists_tasks(folder):.1f}", "", "", ""
+
+
+def _quickest(runs: int, *command: object) -> float:
+    return min(process(*command).seconds for _ in range(runs))
 
 
 def _until_the_demo_lists_tasks(folder: Path) -> float:

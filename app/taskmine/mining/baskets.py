@@ -14,6 +14,7 @@ from taskmine.mining.compiled import (
     count_bits,
     is_raised,
     kernel,
+    prefetch_ahead,
     set_bit,
     subroutine,
 )
@@ -164,6 +165,7 @@ def _count_partners(
 def _mark_held(contents: _Contents, sessions: Ints, held: Words, together: Ints) -> None:
     root = len(held)
     for place in range(len(sessions)):
+        prefetch_ahead(contents.ranks, contents.starts, sessions, place)
         entry = np.int64(contents.starts[sessions[place]])
         while contents.ranks[entry] < root:
             set_bit(held, contents.ranks[entry], place)

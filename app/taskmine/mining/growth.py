@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from taskmine.log import offsets_of
 from taskmine.mining.budget import Budget
-from taskmine.mining.compiled import Ints, Longs, kernel, subroutine
+from taskmine.mining.compiled import Ints, Longs, kernel, prefetch, subroutine
 from taskmine.mining.index import LogIndex
 
 SESSION, START, STOP = range(3)  # A window's columns. It is the slice events[START:STOP].
 BATCH = 2**19  # The room for new windows in one call: enough to hide the call, little enough to stay small.
+FETCH_AHEAD = 12  # Windows. In a large log each is a trip to memory.
 
 
 class Stream(NamedTuple):
@@ -92,22 +93,30 @@ class Tally(NamedTuple):
 
 def single_operations(stream: Stream, *, first_only: bool = False) -> Frontier:
     """Every operation as a pattern, in order of code. For support alone, one window a session will do."""
-    # numpy sorts narrow integers in linear time.
-    positions = np.argsort(stream.events.astype(np.min_scalar_type(stream.operations)), kind="stable")
-    sessions = np.repeat(np.arange(len(stream.offsets) - 1, dtype=np.int32), np.diff(stream.offsets))[
-        positions
-    ]
-    operations = stream.events[positions]
-    is_first = np.ones(len(positions), np.bool_)
-    is_first[1:] = (sessions[1:] != sessions[:-1]) | (operations[1:] != operations[:-1])
-    supports = np.bincount(operations[is_first], minlength=stream.operations)
-    if first_only:
-        positions, sessions, operations = positions[is_first], sessions[is_first], operations[is_first]
-    windows = np.empty((len(positions), 3), np.int32)
-    windows[:, SESSION], windows[:, START], windows[:, STOP] = sessions, positions, positions + 1
-    ends = np.searchsorted(operations, np.arange(stream.operations + 1, dtype=np.int32))
+    supports, counts, spare = np.zeros((3, stream.operations), np.int64)
+    _list_singles(stream, first_only, supports, counts, np.empty((0, 3), np.int32), np.full_like(counts, -1))
+    ends = offsets_of(counts)
+    windows = np.empty((ends[-1], 3), np.int32)
+    _list_singles(stream, first_only, spare, ends[:-1].copy(), windows, np.full_like(counts, -1))
     members = np.arange(stream.operations, dtype=np.int32)[:, None]
     return Frontier(members, supports, np.zeros_like(supports), ends[:-1], ends[1:], windows)
+
+
+@kernel
+def _list_singles(
+    stream: Stream, first_only: bool, supports: Longs, places: Longs, windows: Ints, last_session: Longs
+) -> None:
+    """One pass of a counting sort. With no room for windows, it only counts them."""
+    for session in range(len(stream.offsets) - 1):
+        for position in range(stream.offsets[session], stream.offsets[session + 1]):
+            operation = np.uint32(stream.events[position])
+            is_first, last_session[operation] = last_session[operation] != session, session
+            supports[operation] += is_first
+            if len(windows) and (is_first or not first_only):
+                place = places[operation]
+                windows[place, SESSION], windows[place, START] = session, position
+                windows[place, STOP] = position + 1
+            places[operation] += is_first or not first_only
 
 
 def descend(
@@ -187,6 +196,9 @@ def _look_ahead(
     windows, end = frontier.windows, frontier.ends[parent]
     sightings = followers = session_began = 0
     for window in range(frontier.firsts[parent], end):
+        coming = min(window + FETCH_AHEAD, end - 1)
+        prefetch(stream.events, windows[coming, STOP])
+        prefetch(stream.offsets, windows[coming, SESSION])
         session, began = windows[window, SESSION], windows[window, START]
         if not session_began or session != windows[window - 1, SESSION]:
             session_began = window + 1

@@ -70,7 +70,7 @@ def _build(log: Log) -> LogIndex:
     _list_distinct(operations, run_offsets, np.full_like(supports, -1), distinct, distinct_offsets)
     supports += np.bincount(distinct[: distinct_offsets[-1]], minlength=len(supports))
     holders, holder_offsets = np.empty(distinct_offsets[-1], np.int32), offsets_of(supports)
-    _transpose(distinct, distinct_offsets, holder_offsets.copy(), holders)
+    transpose(distinct, distinct_offsets, holder_offsets.copy(), holders)
     return LogIndex(
         events, offsets, operations[:runs], starts[: runs + 1], run_offsets, supports, holders, holder_offsets
     )
@@ -102,11 +102,12 @@ def _list_distinct(operations: Ints, offsets: Ints, last_session: Ints, distinct
 
 
 @kernel
-def _transpose(distinct: Ints, offsets: Ints, next_place: Longs, holders: Ints) -> None:
-    for session in range(len(offsets) - 1):
-        for entry in range(offsets[session], offsets[session + 1]):
-            holders[next_place[distinct[entry]]] = session
-            next_place[distinct[entry]] += 1
+def transpose(columns: Ints, offsets: Ints, next_place: Longs, rows: Ints) -> None:
+    """From each row's columns to each column's rows, which go from its `next_place` on."""
+    for row in range(len(offsets) - 1):
+        for entry in range(offsets[row], offsets[row + 1]):
+            rows[next_place[columns[entry]]] = row
+            next_place[columns[entry]] += 1
 
 
 @kernel

@@ -6,7 +6,7 @@ from taskmine.log import Log, offsets_of
 from taskmine.mining.by_support import BySupport
 from taskmine.mining.compiled import Ints
 from taskmine.mining.growth import Stream
-from taskmine.mining.index import LogIndex
+from taskmine.mining.index import LogIndex, transpose
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
 from taskmine.mining.search import Search, ranked
@@ -30,6 +30,6 @@ def rarest_first(index: LogIndex, threshold: int) -> Ints:
 def as_sets(index: LogIndex, operations: Ints) -> Stream:
     """Each session as those of the operations that it holds, once each and in the order given."""
     holders = np.concatenate([index.holders[:0], *map(index.sessions_of, operations.tolist())])
-    events = np.repeat(operations, index.supports[operations])[np.argsort(holders, kind="stable")]
-    offsets = offsets_of(np.bincount(holders, minlength=len(index.offsets) - 1))
-    return Stream.of(events, offsets, len(index.supports))
+    offsets, places = offsets_of(np.bincount(holders, minlength=len(index.offsets) - 1)), np.empty_like(holders)
+    transpose(holders, offsets_of(index.supports[operations]).astype(np.int32), offsets.copy(), places)
+    return Stream.of(operations[places], offsets, len(index.supports))

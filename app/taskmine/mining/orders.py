@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from taskmine.mining.budget import Budget
-from taskmine.mining.compiled import Flag, Ints, Longs, is_raised, kernel, subroutine
+from taskmine.mining.compiled import Flag, Ints, Longs, is_raised, kernel, prefetch_ahead, subroutine
 from taskmine.mining.excerpts import Excerpt
 from taskmine.mining.index import LogIndex, Runs
 
@@ -114,7 +114,8 @@ def _advance(excerpt: Excerpt, path: _Path, depth: int, member: int) -> None:
 @kernel
 def _count_each_order(runs: Runs, orders: Ints, sessions: Ints, most: Ints, supports: Longs) -> None:
     for row in range(len(orders)):
-        for session in sessions:
+        for place, session in enumerate(sessions):
+            prefetch_ahead(runs.operations, runs.offsets, sessions, place)
             run, end = np.uint64(runs.offsets[session]), np.uint64(runs.offsets[session + 1])
             for member in orders[row]:
                 while run < end and runs.operations[run] != member:

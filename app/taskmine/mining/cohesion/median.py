@@ -14,6 +14,9 @@ from taskmine.mining.compiled import Flag, Ints, Words, is_raised, lowest_bit, p
 from taskmine.mining.index import LogIndex, Runs
 from taskmine.mining.outliers import BEYOND_ANY, Scratch, fewest_outliers, mark_members, outliers_in
 
+FETCHED_AT_ONCE = 3
+FETCH_AHEAD = 32  # In spans, live or not.
+
 
 class Batch(NamedTuple):
     """Candidates with one root and size."""
@@ -102,7 +105,7 @@ def _read_sessions(
         histogram[outliers] = 0
     spare = count_live_sessions(live, live, branch.session_ends) - (counted + 1) // 2
     floor = under = over = 0  # And the sessions read that are at most the floor, and above it.
-    span = _next_bit(live, 0)
+    span = fetched = _next_bit(live, 0)
     while span < BEYOND_ANY and 2 * under <= counted:
         last, fewest = _next_bit(branch.session_ends, span), BEYOND_ANY
         while span <= last and fewest > floor:
@@ -110,8 +113,8 @@ def _read_sessions(
             while span <= last and branch.extents[span, 0] < stop_run:  # Read overlapping spans once.
                 stop_run = branch.extents[span, 1]
                 span = _next_bit(live, span + 1)
-            if span < BEYOND_ANY:
-                _prefetch_runs(runs, branch.extents[span, 0])
+            if fetched < span + FETCH_AHEAD:
+                fetched = _fetch_runs(runs, branch, live, max(fetched, span))
             fewest = min(fewest, fewest_outliers(runs, members, first_run, stop_run, scratch))
         histogram[min(fewest, slack)] += fewest <= slack
         under, over = under + (fewest <= floor), over + (fewest > floor)
@@ -126,10 +129,15 @@ def _read_sessions(
 
 
 @subroutine
-def _prefetch_runs(runs: Runs, first_run: int) -> None:
-    for run in range(first_run, first_run + 32, 16):  # Two cache lines.
-        prefetch(runs.operations, run)
-        prefetch(runs.starts, run)
+def _fetch_runs(runs: Runs, branch: Branch, live: Words, span: int) -> int:
+    """Start fetching a few live spans from this one on, and give the next. So the fetching gets ahead."""
+    for _ in range(FETCHED_AT_ONCE):
+        if span < BEYOND_ANY:
+            for run in range(branch.extents[span, 0], branch.extents[span, 0] + 32, 16):  # Two cache lines.
+                prefetch(runs.operations, run)
+                prefetch(runs.starts, run)
+            span = _next_bit(live, span + 1)
+    return span
 
 
 @subroutine

@@ -13,7 +13,7 @@ from taskmine.log import offsets_of
 from taskmine.mining.baskets import Baskets, words_for
 from taskmine.mining.budget import THREADS, Budget, OutOfMemoryError, spread
 from taskmine.mining.cohesion.shelves import Shelf, Spans, shelve
-from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, kernel
+from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, kernel, prefetch_ahead
 from taskmine.mining.index import Runs
 
 USUAL_ROOM = 8  # Numbers per run. More is taken when spans need it.
@@ -81,6 +81,8 @@ def _slide(
     """Slide a stretch along each session, and shelve its spans from `free` on. False if they do not fit."""
     rare, one = np.uint32(len(stretch.runs) - 1), np.uint64(1)
     for place in range(len(sessions)):
+        prefetch_ahead(runs.operations, runs.offsets, sessions, place)
+        prefetch_ahead(runs.starts, runs.offsets, sessions, place)
         start = stop = np.uint64(runs.offsets[sessions[place]])
         end = np.uint64(runs.offsets[sessions[place] + 1])
         distinct = rare_events = 0
