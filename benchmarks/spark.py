@@ -11,6 +11,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Timer
@@ -22,12 +23,13 @@ import psutil
 
 import taskmine
 from benchmarks.spark_cluster import standalone_cluster
-from benchmarks.timing import SHARED, VISUAL_STUDIO, print_table
+from benchmarks.timing import SHARED, VISUAL_STUDIO, best_seconds, print_table
 from taskmine import spark
 from taskmine.demo import photo_editor_log
 from taskmine.reading.limits import MAX_ROWS
 
 STUDIO_OPTIONS = {"user": "developer_id", "operation": "message", "drop": "View.OnChange*"}
+COHESION = {"method": "cohesion", "min_support": "5%"}
 SESSIONS_PER_FILE = 48_500  # A little over two million events.
 DRIVER_HEAP = "512m"
 PATIENCE = 4  # FPGrowth is stopped once it has taken this many times as long as Taskmine.
@@ -140,7 +142,7 @@ def fpgrowth(folder):
     flags = [word for name, value in STUDIO_OPTIONS.items() for word in (f"--{name}", value)]
     ours = mine(*files, *flags, "--min-support", "5%", "--spark", "local[2]", "--sample-sessions", 10_000)
     log = taskmine.read(files, **STUDIO_OPTIONS)
-    expected = taskmine.mine(log, method="cohesion", min_support="5%")
+    expected = taskmine.mine(log, **COHESION)
     is_same = [
         vars(each) | {"operations": list(each.operations)} for each in expected.patterns
     ] == ours.result["patterns"]
@@ -162,13 +164,21 @@ def fpgrowth(folder):
             outcome = "stopped unfinished, so a lower bound"
         seconds = time.perf_counter() - start
         limit.cancel()
+        again = partial(spark.mine, files, sample_sessions=10_000, **STUDIO_OPTIONS, **COHESION)
+        running = best_seconds(again, repeats=2, patience=60)
     ranking = f"{len(expected.patterns)} patterns, {'the same as' if is_same else 'NOT those of'} one machine"
     print(f"{len(log):,} sessions, {len(log.events):,} events")
     print_table(
-        ("", "Time", "Ratio", "Outcome"),
+        ("", "Time", "FPGrowth takes", "Outcome"),
         [
-            ("Taskmine, the whole command", f"{ours.seconds:.0f} s", "1", ranking),
-            ("FPGrowth, mining alone", f"{seconds:.0f} s", f"{seconds / ours.seconds:.1f}", outcome),
+            (
+                "Taskmine, the whole command",
+                f"{ours.seconds:.0f} s",
+                f"{seconds / ours.seconds:.1f}×",
+                ranking,
+            ),
+            ("Taskmine, on a warm Spark", f"{running:.0f} s", f"{seconds / running:.1f}×", ""),
+            ("FPGrowth, mining alone", f"{seconds:.0f} s", "", outcome),
         ],
     )
 

@@ -30,6 +30,9 @@ def rarest_first(index: LogIndex, threshold: int) -> Ints:
 def as_sets(index: LogIndex, operations: Ints) -> Stream:
     """Each session as those of the operations that it holds, once each and in the order given."""
     holders = np.concatenate([index.holders[:0], *map(index.sessions_of, operations.tolist())])
-    offsets, places = offsets_of(np.bincount(holders, minlength=len(index.offsets) - 1)), np.empty_like(holders)
+    offsets, places = (
+        offsets_of(np.bincount(holders, minlength=len(index.offsets) - 1)),
+        np.empty_like(holders),
+    )
     transpose(holders, offsets_of(index.supports[operations]).astype(np.int32), offsets.copy(), places)
     return Stream.of(operations[places], offsets, len(index.supports))
