@@ -18,9 +18,17 @@ from taskmine.mining.index import Runs
 
 USUAL_ROOM = 8  # Numbers per run. More is taken when spans need it.
 MOST_NUMBERS = 2**29  # 2 GB, over all threads.
-OVERSHOOT = 2  # Spans this much wider than they need be are half as many, and bound almost as well.
+# Spans this much wider than they need be are half as many, but rule out less. That does not pay in long
+# sessions, where reading a candidate's live spans is most of the work.
+OVERSHOOT, LONG_SESSION_RUNS = 2, 100
 MOST_SHELVES = 8
 RUNS_PER_SHELF = 50_000  # Fewer are not worth a thread.
+
+
+class _Limits(NamedTuple):
+    size: int
+    slack: int
+    overshoot: int
 
 
 class _Stretch(NamedTuple):
@@ -37,6 +45,7 @@ class SpanFinder:
         # Sorting by magnitude alone keeps the reads in order.
         magnitudes = np.frexp(baskets.run_counts)[1].astype(np.int8)
         self._shortest_first = np.argsort(magnitudes, kind="stable").astype(np.int32)
+        self._overshoot = OVERSHOOT if baskets.run_counts.mean() < LONG_SESSION_RUNS else 0
         room = USUAL_ROOM * len(baskets.index.run_operations)
         self._numbers = np.empty(min(room, MOST_NUMBERS), np.uint32)
 
@@ -46,13 +55,13 @@ class SpanFinder:
         # Every root reads from each shelf, so a few are enough.
         shelves = min(THREADS, MOST_SHELVES, 1 + runs[-1] // RUNS_PER_SHELF)
         parts = np.split(sessions, np.searchsorted(runs, runs[-1] * np.arange(1, shelves) // shelves))
-        while (spans := self._shelved(parts, size, slack)) is None:
+        while (spans := self._shelved(parts, _Limits(size, slack, self._overshoot))) is None:
             if len(self._numbers) == MOST_NUMBERS:
                 raise OutOfMemoryError
             self._numbers = np.empty(min(4 * len(self._numbers), MOST_NUMBERS), np.uint32)
         return spans
 
-    def _shelved(self, parts: list[Ints], size: int, slack: int) -> Spans | None:
+    def _shelved(self, parts: list[Ints], limits: _Limits) -> Spans | None:
         """None if some part's spans do not fit its shelf."""
         baskets, frequent, room = self._baskets, len(self._baskets.codes), len(self._numbers) // len(parts)
         spans = Spans(self._numbers, *np.zeros((2, len(parts), frequent), np.uint32))
@@ -62,7 +71,7 @@ class SpanFinder:
             stretch.runs[frequent] = 1  # So the rare rank never counts as coming or going.
             shelf = Shelf(spans.numbers[: (part + 1) * room], spans.counts[part], spans.last_blocks[part])
             runs, rank_of = baskets.index.runs, baskets.rank_of
-            return _slide(runs, rank_of, parts[part], size, slack, stretch, shelf, part * room)
+            return _slide(runs, rank_of, parts[part], limits, stretch, shelf, part * room)
 
         return spans if all(spread(fill_shelf, range(len(parts)), self._budget)) else None
 
@@ -72,13 +81,13 @@ def _slide(
     runs: Runs,
     rank_of: Indexes,
     sessions: Ints,
-    size: int,
-    slack: int,
+    limits: _Limits,
     stretch: _Stretch,
     shelf: Shelf,
     free: int,
 ) -> bool:
     """Slide a stretch along each session, and shelve its spans from `free` on. False if they do not fit."""
+    size, slack, overshoot = limits
     rare, one = np.uint32(len(stretch.runs) - 1), np.uint64(1)
     for place in range(len(sessions)):
         prefetch_ahead(runs.operations, runs.offsets, sessions, place)
@@ -96,7 +105,7 @@ def _slide(
                 distinct += is_new
                 rare_events += (runs.starts[stop + one] - runs.starts[stop]) * (rank == rare)
                 stop += one
-                if (rare_events > slack) | (distinct + rare_events > size + slack + OVERSHOOT):
+                if (rare_events > slack) | (distinct + rare_events > size + slack + overshoot):
                     span_stop = stop - one
                     break
                 stretch.ranks[rank >> 6] |= bit_at(rank) * np.uint64(is_new)
