@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from taskmine.cli import app
 from tests.fixtures.app import CROP, TEXT, small_log_csv
+from tests.fixtures.browser import environment_for
 from tests.insights.logs import compared
 from tests.studies.conftest import Study
 
@@ -117,7 +118,8 @@ def test_exports_carry_names_and_agree_with_the_task_list(site, named_run, log_f
     assert pl.read_csv(io.StringIO(sessions))[f"'{NAME}"].sum() == crop["occurrences"]
 
     output = tmp_path / "newer.parquet"
-    taskmine("export", log_file, "--run", named_run, "-o", output, home=site.settings.home)
+    export = ["export", str(log_file), "--run", str(named_run), "-o", str(output)]
+    CliRunner().invoke(app, export, env=environment_for(site.settings))
     assert pl.read_parquet(output).equals(events)
 
 
