@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.compiled import Indexes, Ints, kernel, prefetch_ahead, subroutine
-from taskmine.mining.index import LogIndex, Runs
+from taskmine.mining.compiled import Indexes, Ints, kernel, subroutine
+from taskmine.mining.index import LogIndex, Runs, prefetch_runs
 from taskmine.mining.outliers import BEYOND_ANY
 
 
@@ -43,8 +43,7 @@ def _take_excerpt(
 ) -> int:
     first = found = 0
     for place, session in enumerate(sessions):
-        prefetch_ahead(runs.operations, runs.offsets, sessions, place)
-        prefetch_ahead(runs.starts, runs.offsets, sessions, place)
+        prefetch_runs(runs, sessions, place)
         count = _list_steps(runs, session, room, excerpt.places[first:])
         places, following, before = excerpt.places[first:], excerpt.following[first:], found
         for member in range(len(room.nearest)):

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from taskmine.log import Log, offsets_of
-from taskmine.mining.compiled import Indexes, Ints, Longs, kernel
+from taskmine.mining.compiled import Indexes, Ints, Longs, kernel, prefetch_ahead, subroutine
 
 
 class Runs(NamedTuple):
@@ -15,6 +15,12 @@ class Runs(NamedTuple):
     operations: Indexes
     starts: Ints
     offsets: Ints
+
+
+@subroutine
+def prefetch_runs(runs: Runs, sessions: Ints, place: int) -> None:
+    prefetch_ahead(runs.operations, runs.offsets, sessions, place)
+    prefetch_ahead(runs.starts, runs.offsets, sessions, place)
 
 
 class LogIndex(NamedTuple):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.compiled import Indexes, Ints, kernel, prefetch_ahead, subroutine
-from taskmine.mining.index import LogIndex, Runs
+from taskmine.mining.compiled import Indexes, Ints, kernel, subroutine
+from taskmine.mining.index import LogIndex, Runs, prefetch_runs
 
 BEYOND_ANY = 2**30  # More outliers than any session has.
 
@@ -36,8 +36,7 @@ def outliers_in(index: LogIndex, members: Ints, sessions: Ints, scratch: Scratch
 def _count_each(runs: Runs, members: Ints, sessions: Ints, scratch: Scratch, outliers: Ints) -> None:
     mark_members(members, scratch, 1)
     for place in range(len(sessions)):
-        prefetch_ahead(runs.operations, runs.offsets, sessions, place)
-        prefetch_ahead(runs.starts, runs.offsets, sessions, place)
+        prefetch_runs(runs, sessions, place)
         start, stop = runs.offsets[sessions[place]], runs.offsets[sessions[place] + 1]
         outliers[place] = fewest_outliers(runs, members, start, stop, scratch)
     mark_members(members, scratch, 0)

@@ -13,8 +13,8 @@ from taskmine.log import offsets_of
 from taskmine.mining.baskets import Baskets, words_for
 from taskmine.mining.budget import THREADS, Budget, OutOfMemoryError, spread
 from taskmine.mining.cohesion.shelves import Shelf, Spans, shelve
-from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, kernel, prefetch_ahead
-from taskmine.mining.index import Runs
+from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, kernel
+from taskmine.mining.index import Runs, prefetch_runs
 
 USUAL_ROOM = 8  # Numbers per run. More is taken when spans need it.
 MOST_NUMBERS = 2**29  # 2 GB, over all threads.
@@ -90,8 +90,7 @@ def _slide(
     size, slack, overshoot = limits
     rare, one = np.uint32(len(stretch.runs) - 1), np.uint64(1)
     for place in range(len(sessions)):
-        prefetch_ahead(runs.operations, runs.offsets, sessions, place)
-        prefetch_ahead(runs.starts, runs.offsets, sessions, place)
+        prefetch_runs(runs, sessions, place)
         start = stop = np.uint64(runs.offsets[sessions[place]])
         end = np.uint64(runs.offsets[sessions[place] + 1])
         distinct = rare_events = 0

@@ -1,4 +1,4 @@
-"""Forms that are pieces of one routine. They are joined even if they are cheaper to write apart."""
+"""Forms that are pieces of one routine. They may be joined even if a little cheaper to write apart."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -42,12 +42,12 @@ def joins(ledger: Ledger) -> Iterator[Join]:
     for kind in kinds[together >= USUALLY * fewer].tolist():
         both, own = list(divmod(kind, 1 << 32)), bouts.followed[pairs == kind]
         forms = [ledger.forms[index] for index in both]
-        attached = _attachments(ledger, bouts, both, own)
         # Where there are only two forms, their bouts alternate by necessity. So the rarer one's single
         # occurrences must adjoin the other at least halfway between by chance and always.
         rarer, commoner = sorted(form.count for form in forms)
         if len(own) < rarer * (1 + commoner / occurrences) / 2:
             continue
+        attached = _attachments(ledger, bouts, both, own)
         if _is_bond(len(own), counts[both].tolist(), attached, len(bouts.form)) and (
             joined := ledger.fit(bouts.start[own], bouts.stop[own + 1])
         ):
