@@ -4,13 +4,13 @@ import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from multiprocessing import get_context
 
 import numpy as np
 
 import taskmine
-from benchmarks.timing import SHARED, VISUAL_STUDIO, best_seconds, print_table
+from benchmarks.timing import SHARED, VISUAL_STUDIO, print_table, side_by_side
 
 MAX_SIZE = 10
 # The log, the support, and the goal: how many times as fast as which peers.
@@ -38,12 +38,7 @@ def rank(name, support):
     assert result.complete
 
 
-def our_seconds(name, support):
-    rank(name, support)
-    return best_seconds(lambda: rank(name, support), repeats=9)
-
-
-def peer_seconds(name, support, with_mlxtend):
+def seconds_of_each(name, support, with_mlxtend):
     import fim
     import pandas as pd
     import rusket
@@ -53,13 +48,14 @@ def peer_seconds(name, support, with_mlxtend):
     held = np.zeros((len(log), len(log.operations)), bool)
     held[np.repeat(np.arange(len(log)), log.lengths), log.events] = True
     table, baskets = pd.DataFrame(held), [np.flatnonzero(row).tolist() for row in held]
-    peers = {
+    works = {
+        "ours": partial(rank, name, support),
         "pyfim": lambda: fim.fpgrowth(baskets, supp=100 * support, zmax=MAX_SIZE),
         "rusket": lambda: rusket.fpgrowth(table, min_support=support, max_len=MAX_SIZE),
     }
     if with_mlxtend:
-        peers["mlxtend"] = lambda: fpgrowth(table, min_support=support, max_len=MAX_SIZE)
-    return {peer: best_seconds(work, repeats=3, patience=8) for peer, work in peers.items()}
+        works["mlxtend"] = lambda: fpgrowth(table, min_support=support, max_len=MAX_SIZE)
+    return side_by_side(works)
 
 
 def peak_megabytes(name, support):
@@ -72,7 +68,8 @@ def peak_megabytes(name, support):
 
 def speed_rows():
     for name, support, goal, rivals in ROWS:
-        ours, peers = our_seconds(name, support), peer_seconds(name, support, "mlxtend" in rivals)
+        peers = seconds_of_each(name, support, "mlxtend" in rivals)
+        ours = peers.pop("ours")
         cells = [
             f"{peers[peer]:.2f} s ({peers[peer] / ours:.1f}×)" if peer in peers else "not run"
             for peer in ("mlxtend", "pyfim", "rusket")
@@ -83,7 +80,8 @@ def speed_rows():
 
 def caret_rows():
     for support in (0.10, 0.05):
-        without, with_carets = our_seconds("Visual Studio", support), our_seconds(WITH_CARETS, support)
+        works = {name: partial(rank, name, support) for name in ("Visual Studio", WITH_CARETS)}
+        without, with_carets = side_by_side(works).values()
         yield f"{support:.0%}", f"{without:.3f} s", f"{with_carets:.3f} s", f"{with_carets / without:.2f}"
 
 

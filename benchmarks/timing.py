@@ -18,6 +18,18 @@ def best_seconds(work: Callable[[], object], repeats: int = 5, patience: float =
     return min(times)
 
 
+def side_by_side(
+    works: dict[str, Callable[[], object]], rounds: int = 5, patience: float = 8.0
+) -> dict[str, float]:
+    """The quickest run of each. They take turns, so that a slow spell of the machine meets them all."""
+    times: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(rounds):
+        for name, work in works.items():
+            if sum(times[name]) < patience:
+                times[name].append(best_seconds(work, patience=patience / rounds))
+    return {name: min(own) for name, own in times.items()}
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print Markdown, a row as soon as it is measured."""
     print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)

@@ -12,6 +12,7 @@ from taskmine.mining.compiled import (
     Longs,
     Words,
     count_bits,
+    inlined,
     is_raised,
     kernel,
     prefetch_ahead,
@@ -103,8 +104,10 @@ def bit_rows(rows: int, bits: int) -> Words:
     return np.zeros((rows, words_for(bits)), np.uint64)
 
 
+@subroutine
 def words_for(bits: Count) -> Count:
-    return (bits + 63) // 64
+    """Rounded up to whole vectors, so that a loop over them has no slow remainder."""
+    return (bits + 511) // 512 * 8
 
 
 @subroutine
@@ -121,7 +124,7 @@ def count_shared(one: Words, other: Words) -> int:
     return shared
 
 
-@subroutine
+@inlined
 def intersect(one: Words, other: Words, both: Words) -> None:
     for word in range(len(one)):
         both[word] = one[word] & other[word]

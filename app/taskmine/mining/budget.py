@@ -54,6 +54,7 @@ class Budget:
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.stop = np.zeros(1, np.uint8)
+        self.threads = ThreadPoolExecutor(THREADS)  # They start on first use, and end with the budget.
         self._deadline = _CLOCK.now() + seconds
 
     @property
@@ -87,17 +88,17 @@ def spread(
             outcomes[place] = work(item)
 
     budget.check()
-    with ThreadPoolExecutor(THREADS) as pool:
-        running = {pool.submit(take_items) for _ in range(min(THREADS, len(items)))}
-        try:
-            while running:
-                ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
-                for thread in ended:
-                    thread.result()
-                if running or budget.stop[0]:
-                    budget.check()
-                    report(len(outcomes) / len(items))
-        except BaseException:
-            budget.stop[0] = 1
-            raise
+    running = {budget.threads.submit(take_items) for _ in range(min(THREADS, len(items)))}
+    try:
+        while running:
+            ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
+            for thread in ended:
+                thread.result()
+            if running or budget.stop[0]:
+                budget.check()
+                report(len(outcomes) / len(items))
+    except BaseException:
+        budget.stop[0] = 1
+        budget.threads.shutdown()
+        raise
     return [outcomes[place] for place in range(len(items))]

@@ -1,5 +1,6 @@
 """How kernels are compiled, and the few processor instructions that numba does not offer."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
@@ -19,6 +20,9 @@ Words: TypeAlias = NDArray[np.uint64]
 Flag: TypeAlias = NDArray[np.uint8]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Number = TypeVar("Number", bound=np.generic)
+
+_LINE_BYTES = 128
 
 # Kernels work in arrays that their callers own. Without numba's runtime they count no references, which would
 # otherwise cost more than a small function's work each time a named tuple of arrays is passed to it.
@@ -78,6 +82,13 @@ def inlined(function: Function) -> Function:
     return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
+def unshared(shape: int | tuple[int, ...], dtype: type[Number]) -> NDArray[Number]:
+    """An empty array on cache lines of its own. Threads that write to one line slow each other."""
+    size = math.prod(shape if isinstance(shape, tuple) else [shape]) * np.dtype(dtype).itemsize
+    memory = np.empty(size + 2 * _LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % _LINE_BYTES)
+
+
 def _instruction(generate: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(generate))
 
@@ -98,6 +109,29 @@ def lowest_bit(_typing: Any, word: Any) -> Any:
 
 
 @_instruction
+def highest_bit(_typing: Any, word: Any) -> Any:
+    """The position of the highest set bit, or -1."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], ir.Constant(ir.IntType(1), 0)))
+
+    return numba.int64(numba.uint64), generate
+
+
+@_instruction
+def least(_typing: Any, one: Any, other: Any) -> Any:
+    """As `min`, which the compiler may turn into a branch even where that cannot be predicted."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        excess = builder.sub(*args)
+        # The sign passes through empty assembly, so the compiler cannot see that it only selects.
+        unchanged, sign = ir.FunctionType(excess.type, [excess.type]), builder.ashr(excess, excess.type(63))
+        return builder.add(args[1], builder.and_(excess, builder.asm(unchanged, "", "=r,0", [sign], False)))
+
+    return numba.int64(numba.int64, numba.int64), generate
+
+
+@_instruction
 def is_raised(_typing: Any, flag: Any) -> Any:
     """Read a flag that another thread sets. A plain read could be hoisted out of the loop that polls it."""
 
@@ -108,19 +142,21 @@ def is_raised(_typing: Any, flag: Any) -> Any:
     return numba.boolean(flag), generate
 
 
-@_instruction
-def prefetch(_typing: Any, array: Any, place: Any) -> Any:
+def _prefetcher(to_write: bool) -> Callable[..., Any]:
     """Start fetching an item of a flat array into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         item = builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
         address, flag = builder.bitcast(item, ir.IntType(8).as_pointer()), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        to_read, keep_close, as_data = flag(0), flag(3), flag(1)
+        keep_close, as_data = flag(3), flag(1)
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, to_read, keep_close, as_data])
+        builder.call(function, [address, flag(int(to_write)), keep_close, as_data])
 
-    return numba.void(array, numba.int64), generate
+    return _instruction(lambda _typing, array, place: (numba.void(array, numba.int64), generate))
+
+
+prefetch, prefetch_to_write = _prefetcher(to_write=False), _prefetcher(to_write=True)
 
 
 @subroutine

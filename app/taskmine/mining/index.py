@@ -73,8 +73,7 @@ def _build(log: Log) -> LogIndex:
 
     supports = np.zeros(len(log.operations), np.int32)
     distinct, distinct_offsets = np.empty(runs + 1, np.int32), np.zeros_like(run_offsets)
-    _list_distinct(operations, run_offsets, np.full_like(supports, -1), distinct, distinct_offsets)
-    supports += np.bincount(distinct[: distinct_offsets[-1]], minlength=len(supports))
+    _list_distinct(operations, run_offsets, np.full_like(supports, -1), distinct, distinct_offsets, supports)
     holders, holder_offsets = np.empty(distinct_offsets[-1], np.int32), offsets_of(supports)
     transpose(distinct, distinct_offsets, holder_offsets.copy(), holders)
     return LogIndex(
@@ -97,7 +96,9 @@ def _find_runs(events: Ints, offsets: Longs, operations: Ints, starts: Ints, run
 
 
 @kernel
-def _list_distinct(operations: Ints, offsets: Ints, last_session: Ints, distinct: Ints, ends: Ints) -> None:
+def _list_distinct(
+    operations: Ints, offsets: Ints, last_session: Ints, distinct: Ints, ends: Ints, supports: Ints
+) -> None:
     listed = 0
     for session in range(len(offsets) - 1):
         for run in range(offsets[session], offsets[session + 1]):
@@ -105,6 +106,8 @@ def _list_distinct(operations: Ints, offsets: Ints, last_session: Ints, distinct
             listed += last_session[operation] != session
             last_session[operation] = session
         ends[session + 1] = listed
+    for entry in range(listed):
+        supports[distinct[entry]] += 1
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from threading import Lock
 from typing import NamedTuple
 
@@ -34,10 +35,11 @@ class Leaderboard:
         self.cutoff = min_score  # A pattern that scores less cannot be listed. It only rises.
         self.last_kept: Scored | None = None  # Once ties overflow the list: the row to beat.
         self._batches = [Scored(np.empty((0, 1), np.int32), np.empty(0), np.empty(0, np.int64))]
+        self._size = self._above_cutoff = 0
         self._lock = Lock()
 
     def __len__(self) -> int:
-        return sum(len(batch.scores) for batch in self._batches)
+        return self._size
 
     @property
     def cutoff_support(self) -> int:
@@ -53,13 +55,13 @@ class Leaderboard:
             new = new.take((new.scores > self.cutoff) | tied)
             if len(new.scores):
                 self._batches = [*self._batches, new]
-                if self.top is not None and len(self) >= min(self.top, self._most):
+                self._above_cutoff += int(np.count_nonzero(new.scores > self.cutoff))
+                self._size += len(new.scores)
+                if self.top is not None and (self._above_cutoff >= self.top or self._size > self._most):
                     self._trim(min(self.top, self._most + 1))
 
     def copy(self) -> "Leaderboard":
-        twin = Leaderboard(self.top, self.cutoff, self._most)
-        twin.last_kept, twin._batches = self.last_kept, self._batches
-        return twin
+        return copy(self)  # The list of batches is replaced, never changed.
 
     def listing(self, names: Sequence[str], top: int | None) -> tuple[list[Pattern], bool]:
         """The patterns up to rank `top`, and whether more were left off than can be listed."""
@@ -88,7 +90,8 @@ class Leaderboard:
             # One more than is listed shows that there are more.
             kept = _in_order(kept).take(np.arange(self._most + 1))
             self.last_kept = kept.take(np.array([-1]))
-        self._batches = [kept]
+        self._batches, self._size = [kept], len(kept.scores)
+        self._above_cutoff = int(np.count_nonzero(kept.scores > self.cutoff))
 
 
 def competition_ranks(descending_scores: ArrayLike) -> NDArray[np.intp]:

@@ -9,22 +9,22 @@ from taskmine.mining.cohesion.shelves import ENTRY, HEADER, SESSION, START, STOP
 from taskmine.mining.compiled import Indexes, Longs, Words, bit_at, count_bits, prefetch, subroutine
 from taskmine.mining.index import LogIndex
 
-LOOK_AHEAD = 16  # Spans. A root's are scattered, so each is fetched from memory before it is needed.
+LOOK_AHEAD = 32  # Spans. A root's are scattered, so each is fetched from memory before it is needed.
 
 
 class Branch(NamedTuple):
     held: Words  # Per partner: the root's sessions that hold it.
     near: Words  # Per partner: the root's spans that hold it.
     session_ends: Words  # Marks each session's last span.
-    extents: Indexes  # Per span: its first run, and the run after its last.
+    spans: Indexes  # The header of each.
 
 
 def whole_sessions(index: LogIndex, partners: Partners) -> Branch:
     """The branch that rules nothing out: each session is one span."""
     sessions = partners.sessions
-    extents = index.run_offsets.view(np.uint32)[np.column_stack([sessions, sessions + 1])]
+    spans = np.column_stack([sessions, index.run_offsets[sessions], index.run_offsets[sessions + 1]])
     session_ends = np.full(words_for(len(sessions)), ALL_BITS, np.uint64)
-    return Branch(partners.held, partners.held, session_ends, extents)
+    return Branch(partners.held, partners.held, session_ends, spans.view(np.uint32))
 
 
 @subroutine
@@ -47,10 +47,13 @@ def _gather(records: Indexes, picks: Indexes, squares: Words, branch: Branch) ->
     """Copy the picked records, as far as the root's word. Each word goes where its transposed bits belong."""
     root_word, last = len(squares) // 64 - 1, len(picks) - 1
     for pick in range(len(picks)):
-        prefetch(records, picks[min(pick + LOOK_AHEAD, last)] + STOP)
+        coming = picks[np.uint32(min(pick + LOOK_AHEAD, last))]
+        prefetch(records, coming)
+        prefetch(records, coming + HEADER + 2 * ENTRY - 1)  # Most records cross into a second cache line.
         record, place = picks[pick], np.uint32(pick)
-        branch.extents[place, 0], branch.extents[place, 1] = records[record + START], records[record + STOP]
-        is_last = pick == last or records[picks[pick + 1] + SESSION] != records[record + SESSION]
+        header = records[record + SESSION], records[record + START], records[record + STOP]
+        branch.spans[place, SESSION], branch.spans[place, START], branch.spans[place, STOP] = header
+        is_last = pick == last or records[picks[pick + 1] + SESSION] != header[SESSION]
         branch.session_ends[place >> 6] |= bit_at(place) * np.uint64(is_last)
         entry = record + HEADER
         while True:

@@ -5,7 +5,6 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -15,6 +14,7 @@ from taskmine.log import offsets_of
 from taskmine.mining.baskets import Baskets
 from taskmine.mining.budget import Budget, OutOfBudgetError, spread
 from taskmine.mining.cohesion.branch import Branch, whole_sessions
+from taskmine.mining.cohesion.live import Few
 from taskmine.mining.cohesion.median import Batch, Tally, find_medians, scored, single_operations
 from taskmine.mining.cohesion.walk import BATCH, BEGIN, END, Goal, Path, walk
 from taskmine.mining.compiled import Ints, kernel
@@ -30,15 +30,16 @@ _find_medians, _walk = kernel(find_medians), kernel(walk)
 def fill(search: Search) -> None:
     index, budget, baskets = search.index, search.budget, Baskets(search.index, search.threshold)
     sessions, longest_session = len(baskets.sizes), int(np.diff(search.index.offsets).max())
-    goal = Goal(search.threshold, longest_session, sessions, 0.0)
+    runs, goal = index.runs, Goal(search.threshold, 2, longest_session, sessions, 0.0)
 
     def score(sets: Ints) -> None:
         partners = baskets.partners(int(sets[0, -1]))
         batch = Batch.of(np.searchsorted(-partners.ranks, -sets[:, :-1]).astype(np.int32))
         branch, scratch = whole_sessions(index, partners), Scratch.for_index(index)
-        tally = Tally(branch.held[0].copy(), branch.near[0].copy(), np.empty(goal.slack + 1, np.int32))
-        _find_medians(index.runs, partners, branch, goal, batch, len(sets), tally, scratch, budget.stop)
-        search.board.add(*scored(index, goal, batch, len(sets), scratch, budget))
+        histogram, few = np.empty(goal.slack + 1, np.int32), Few.for_spans(len(partners.sessions))
+        tally = Tally(branch.held[0].copy(), branch.held[0].copy(), histogram, few)
+        kept = _find_medians(runs, partners, branch, goal, batch, len(sets), tally, scratch, budget.stop)
+        search.board.add(*scored(index, goal, batch, kept, scratch, budget))
 
     by_size: dict[int, Ints] = {}
     for size in search.sizes():
@@ -55,9 +56,10 @@ def fill(search: Search) -> None:
 
 def count_frequent(baskets: Baskets, max_size: int, limit: int, budget: Budget) -> int:
     """How many itemsets up to that size are frequent, or `limit + 1` if more than the limit are."""
-    total, lock, goal = len(baskets.codes), threading.Lock(), Goal(baskets.threshold, 0, 1, 0.0)
+    total, lock, goal = len(baskets.codes), threading.Lock(), Goal(baskets.threshold, 2, 0, 1, 0.0)
+    size = min(max_size, baskets.largest_size)
 
-    def count_with_root(size: int, root: int) -> None:
+    def count_with_root(root: int) -> None:
         nonlocal total
         if total > limit:
             return
@@ -67,11 +69,8 @@ def count_frequent(baskets: Baskets, max_size: int, limit: int, budget: Budget) 
             if total > limit:
                 return
 
-    for size in range(2, max_size + 1):
-        smaller = total
-        spread(partial(count_with_root, size), range(size - 1, len(baskets.codes)), budget)
-        if total == smaller:
-            break
+    if size > 1:
+        spread(count_with_root, range(1, len(baskets.codes)), budget)
     return min(total, limit + 1)
 
 
@@ -79,8 +78,8 @@ def _counts(branch: Branch, size: int, goal: Goal, budget: Budget) -> Iterator[i
     """The number of candidates in each batch of a walk."""
     (rows, words), depth, found = branch.held.shape, BEGIN, np.empty((BATCH, size - 1), np.int32)
     held, live = np.empty((2, size, words), np.uint64)
-    choices = np.empty((size + 1, rows), np.int32)
-    path = Path(held, live, choices[:size], np.empty((size, 2), np.int32), choices[size])
+    choices, is_candidate = np.empty((2, size, rows), np.int32)
+    path = Path(held, live, choices, np.empty((size, 2), np.int32), is_candidate, np.empty(rows, np.int32))
     while depth != END:
         count, depth = _walk(branch, goal, path, depth, found, budget.stop)
         yield count

@@ -41,48 +41,52 @@ class PrunedSearch:
         self._finder = SpanFinder(self._baskets, search.budget)
 
     def fill(self) -> None:
-        search, largest_size = self._search, self._baskets.largest_size
+        search, largest_size = self._search, min(self._baskets.largest_size, self._search.bounds.max_size)
+        searched, last_cutoff = 0, None
         for size in search.sizes():
             if size > largest_size or size - 1 > self._most_partners.max():
                 return
             if size == 1:
                 search.board.add(*single_operations(self._baskets))
-            elif size >= search.board.cutoff:
-                self._search_size(size)
+            elif size > searched and size >= search.board.cutoff:
+                # While the cutoff stands still, a size learns nothing from the last. So two share a pass.
+                is_still = last_cutoff in (None, search.board.cutoff) and not self._best_case
+                searched = min(size + (is_still and self._finder.may_be_wide), largest_size)
+                last_cutoff = search.board.cutoff
+                self._search_sizes(range(size, searched + 1))
 
-    def _search_size(self, size: int) -> None:
-        goal = self._goal(size)
-        spans = self._finder.find(size, goal.slack)
+    def _search_sizes(self, sizes: range) -> None:
+        goal = self._goal(sizes)
+        spans = self._finder.find(sizes[0], sizes[-1], goal.slack)
         counts = spans.counts.sum(axis=0, dtype=np.int64)
         has_spans = 2 * counts >= sessions_counted(goal, goal.threshold)
-        roots = np.flatnonzero(has_spans & (self._most_partners >= size - 1))
+        roots = np.flatnonzero(has_spans & (self._most_partners >= sizes[0] - 1))
         index = self._search.index
         sessions = index.supports[self._baskets.codes[roots]]
         if len(roots):
-            memory = _Memory(
-                index, size, partial(Room.for_roots, roots, counts[roots], sessions, size, goal.slack)
-            )
-            self._search.spread(partial(self._search_root, spans, memory, size), roots[::-1].tolist())
+            new_room = partial(Room.for_roots, roots, counts[roots], sessions, sizes[-1], goal.slack)
+            memory = _Memory(index, sizes[-1], new_room)
+            longest_first = roots[np.argsort(-counts[roots])].tolist()
+            self._search.spread(partial(self._search_root, spans, memory, sizes), longest_first)
 
     @cached_property
     def _most_partners(self) -> Ints:
         return self._baskets.most_partners(self._search.budget)
 
-    def _goal(self, size: int) -> Goal:
-        """What a set of this size must reach to be listed. It gets harder as the board fills."""
-        board, threshold = self._search.board, self._search.threshold
+    def _goal(self, sizes: range) -> Goal:
+        """What a set of these sizes must reach to be listed. It gets harder as the board fills."""
+        board, threshold, largest = self._search.board, self._search.threshold, sizes[-1]
         cutoff = board.cutoff
-        if cutoff == size:  # The best that such a set can do is tie, so it needs the support as well.
+        if cutoff == largest:  # The best that such a set can do is tie, so it needs the support as well.
             threshold = max(threshold, board.cutoff_support)
-        slack = math.floor(min(size - cutoff, self._longest_session))
-        return Goal(
-            threshold, slack, threshold if self._best_case else len(self._baskets.run_counts), self._margin
-        )
+        slack = math.floor(min(largest - cutoff, self._longest_session + len(sizes)))
+        most_counted = threshold if self._best_case else len(self._baskets.run_counts)
+        return Goal(threshold, max(sizes[0], largest - slack), slack, most_counted, self._margin)
 
-    def _search_root(self, spans: Spans, memory: "_Memory", size: int, root: int) -> None:
+    def _search_root(self, spans: Spans, memory: "_Memory", sizes: range, root: int) -> None:
         search, partners, depth = self._search, self._baskets.partners(root), BEGIN
-        while depth != END and len(partners.ranks) >= size - 1:
-            goal, batch, scratch = self._goal(size), memory.batch, memory.scratch
+        while depth != END and len(partners.ranks) >= sizes[0] - 1:
+            goal, batch, scratch = self._goal(sizes), memory.batch, memory.scratch
             count, depth = search_root(
                 self._runs,
                 spans,
@@ -101,7 +105,7 @@ class PrunedSearch:
     def _offer(self, members: Ints, scores: NDArray[np.float64], supports: Ints) -> None:
         if self._best_case:
             self._best_case(members, scores)
-        elif len(scores):
+        else:
             self._search.board.add(members, scores, supports)
 
 

@@ -9,11 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.compiled import Indexes, Words, count_bits, inlined, lowest_bit, subroutine
+from taskmine.mining.compiled import (
+    Indexes,
+    Words,
+    bit_at,
+    highest_bit,
+    inlined,
+    prefetch_to_write,
+    subroutine,
+)
 
 SESSION, START, STOP, HEADER = range(4)  # START and STOP count runs.
 ENTRY = 3  # A word's number, its low half and its high half.
 BLOCK = 64  # Records in a block.
+_AHEAD = 512
 
 
 class Spans(NamedTuple):
@@ -34,39 +43,40 @@ class Shelf(NamedTuple):
 
 @inlined
 def shelve(
-    shelf: Shelf, record: int, session: int, start: np.uint64, stop: np.uint64, ranks: Words, size: int
+    shelf: Shelf, record: int, session: int, start: np.uint64, stop: np.uint64, ranks: Words, roots: int
 ) -> int:
-    """Write a span's record, and list it under its roots. Gives the next free place, or -1 if there is none.
+    """Write a span's record, and list it under that many of its rarest ranks.
 
-    An operation can be a root only where `size - 1` commoner ones are with it.
+    Gives the next free place, or -1 if there is none.
     """
     numbers, free = shelf.numbers, np.uint64(record + HEADER)
     if record + HEADER + ENTRY * len(ranks) > len(numbers):
         return -1
+    prefetch_to_write(numbers, record + _AHEAD)  # Other cores still hold the last pass's spans.
     numbers[record + SESSION], numbers[record + START], numbers[record + STOP] = session, start, stop
     for word in range(len(ranks)):
         numbers[free], numbers[free + np.uint64(1)] = word, ranks[word]
         numbers[free + np.uint64(2)] = ranks[word] >> np.uint64(32)
         free += np.uint64(ENTRY * (ranks[word] != 0))
 
-    to_skip = size - 1
-    for entry in range(record + HEADER, np.int64(free), ENTRY):
-        roots, first_rank = word_at(numbers, entry), 64 * numbers[entry]
-        skipped = min(to_skip, count_bits(roots))
-        to_skip -= skipped
-        for _ in range(skipped):
-            roots &= roots - np.uint64(1)
-        while roots:
-            root = np.uint32(first_rank + lowest_bit(roots))
-            roots &= roots - np.uint64(1)
-            listed = shelf.counts[root] % np.uint32(BLOCK)
-            if listed == 0:
-                if free + BLOCK + 1 > len(numbers):
-                    return -1
-                numbers[free], shelf.last_blocks[root] = shelf.last_blocks[root], free
-                free += np.uint64(BLOCK + 1)
-            numbers[np.uint32(shelf.last_blocks[root] + listed + 1)] = record
-            shelf.counts[root] += 1
+    entry = int(np.int64(free)) - ENTRY
+    unlisted = word_at(numbers, entry)
+    for _ in range(roots):
+        if not unlisted:
+            entry -= ENTRY
+            unlisted = word_at(numbers, entry)
+        root = np.uint32(64 * numbers[entry] + highest_bit(unlisted))
+        unlisted ^= bit_at(root)
+        listed = shelf.counts[root] % np.uint32(BLOCK)
+        if listed == 0:
+            if free + BLOCK + 1 > len(numbers):
+                return -1
+            numbers[free], shelf.last_blocks[root] = shelf.last_blocks[root], free
+            for place in range(0, BLOCK + 16, 16):
+                prefetch_to_write(numbers, np.int64(free) + _AHEAD + place)
+            free += np.uint64(BLOCK + 1)
+        numbers[np.uint32(shelf.last_blocks[root] + listed + 1)] = record
+        shelf.counts[root] += 1
     return int(np.int64(free))
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from taskmine.log import offsets_of
-from taskmine.mining.baskets import Baskets, words_for
+from taskmine.mining.baskets import Baskets
 from taskmine.mining.budget import THREADS, Budget, OutOfMemoryError, spread
 from taskmine.mining.cohesion.shelves import Shelf, Spans, shelve
-from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, kernel
+from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, kernel, unshared
 from taskmine.mining.index import Runs, prefetch_runs
 
 USUAL_ROOM = 8  # Numbers per run. More is taken when spans need it.
@@ -26,6 +26,7 @@ RUNS_PER_SHELF = 50_000  # Fewer are not worth a thread.
 
 
 class _Limits(NamedTuple):
+    smallest: int
     size: int
     slack: int
     overshoot: int
@@ -45,17 +46,19 @@ class SpanFinder:
         # Sorting by magnitude alone keeps the reads in order.
         magnitudes = np.frexp(baskets.run_counts)[1].astype(np.int8)
         self._shortest_first = np.argsort(magnitudes, kind="stable").astype(np.int32)
-        self._overshoot = OVERSHOOT if baskets.run_counts.mean() < LONG_SESSION_RUNS else 0
+        self.may_be_wide = bool(baskets.run_counts.mean() < LONG_SESSION_RUNS)
         room = USUAL_ROOM * len(baskets.index.run_operations)
         self._numbers = np.empty(min(room, MOST_NUMBERS), np.uint32)
 
-    def find(self, size: int, slack: int) -> Spans:
-        sessions = self._shortest_first[self._baskets.sizes[self._shortest_first] >= size]
+    def find(self, smallest: int, size: int, slack: int) -> Spans:
+        """The spans for a size and its slack. They serve the sizes down to `smallest` too."""
+        sessions = self._shortest_first[self._baskets.sizes[self._shortest_first] >= smallest]
         runs = offsets_of(self._baskets.run_counts[sessions])
-        # Every root reads from each shelf, so a few are enough.
-        shelves = min(THREADS, MOST_SHELVES, 1 + runs[-1] // RUNS_PER_SHELF)
+        # A few for each thread even out the work. Every root reads from each, so more would not pay.
+        shelves = min(3 * THREADS, MOST_SHELVES, 1 + runs[-1] // RUNS_PER_SHELF)
         parts = np.split(sessions, np.searchsorted(runs, runs[-1] * np.arange(1, shelves) // shelves))
-        while (spans := self._shelved(parts, _Limits(size, slack, self._overshoot))) is None:
+        limits = _Limits(smallest, size, slack, OVERSHOOT * self.may_be_wide)
+        while (spans := self._shelved(parts, limits)) is None:
             if len(self._numbers) == MOST_NUMBERS:
                 raise OutOfMemoryError
             self._numbers = np.empty(min(4 * len(self._numbers), MOST_NUMBERS), np.uint32)
@@ -64,14 +67,17 @@ class SpanFinder:
     def _shelved(self, parts: list[Ints], limits: _Limits) -> Spans | None:
         """None if some part's spans do not fit its shelf."""
         baskets, frequent, room = self._baskets, len(self._baskets.codes), len(self._numbers) // len(parts)
-        spans = Spans(self._numbers, *np.zeros((2, len(parts), frequent), np.uint32))
+        spans = Spans(self._numbers, *np.empty((2, len(parts), frequent), np.uint32))
 
         def fill_shelf(part: int) -> bool:
-            stretch = _Stretch(np.zeros(frequent + 1, np.int32), np.zeros(words_for(frequent + 1), np.uint64))
+            stretch = _Stretch(unshared(frequent + 1, np.int32), unshared(frequent // 64 + 1, np.uint64))
+            shelf = Shelf(spans.numbers[: (part + 1) * room], *unshared((2, frequent), np.uint32))
+            stretch.runs[:] = stretch.ranks[:] = shelf.counts[:] = 0
             stretch.runs[frequent] = 1  # So the rare rank never counts as coming or going.
-            shelf = Shelf(spans.numbers[: (part + 1) * room], spans.counts[part], spans.last_blocks[part])
             runs, rank_of = baskets.index.runs, baskets.rank_of
-            return _slide(runs, rank_of, parts[part], limits, stretch, shelf, part * room)
+            fits = _slide(runs, rank_of, parts[part], limits, stretch, shelf, part * room)
+            spans.counts[part], spans.last_blocks[part] = shelf.counts, shelf.last_blocks
+            return fits
 
         return spans if all(spread(fill_shelf, range(len(parts)), self._budget)) else None
 
@@ -87,7 +93,7 @@ def _slide(
     free: int,
 ) -> bool:
     """Slide a stretch along each session, and shelve its spans from `free` on. False if they do not fit."""
-    size, slack, overshoot = limits
+    smallest, size, slack, overshoot = limits
     rare, one = np.uint32(len(stretch.runs) - 1), np.uint64(1)
     for place in range(len(sessions)):
         prefetch_runs(runs, sessions, place)
@@ -110,8 +116,9 @@ def _slide(
                 stretch.ranks[rank >> 6] |= bit_at(rank) * np.uint64(is_new)
                 is_new = False
 
-            if distinct - is_new >= size:
-                free = shelve(shelf, free, sessions[place], start, span_stop, stretch.ranks, size)
+            roots = distinct - is_new - (smallest - 1)  # A root needs that many commoner operations with it.
+            if roots > 0:
+                free = shelve(shelf, free, sessions[place], start, span_stop, stretch.ranks, roots)
                 if free < 0:
                     return False
             stretch.ranks[rank >> 6] |= bit_at(rank) * np.uint64(is_new)

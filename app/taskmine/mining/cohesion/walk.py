@@ -1,4 +1,4 @@
-"""The depth-first walk that finds the few sets, of one root and size, that are worth scoring.
+"""The depth-first walk that finds the few sets, of one root and a few sizes, that are worth scoring.
 
 A session is live for a set if one of its spans holds every member. Only a live session can be within the
 slack, and half the supporting sessions must be, so a set with fewer live sessions is left out.
@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from taskmine.mining.baskets import ALL_BITS, count_shared, fill, intersect
 from taskmine.mining.cohesion.branch import Branch, count_live_sessions, most_live_sessions
-from taskmine.mining.compiled import Flag, Ints, Words, is_raised, subroutine
+from taskmine.mining.compiled import Flag, Ints, Words, inlined, is_raised, subroutine
+from taskmine.mining.ranking import PADDING
 
 BATCH = 512  # Candidates between two looks at the goal.
 BEGIN, END = -2, -1  # In place of a depth.
@@ -17,7 +18,8 @@ BEGIN, END = -2, -1  # In place of a depth.
 
 class Goal(NamedTuple):
     threshold: int
-    slack: int  # A set reaches the cutoff only if half its sessions have at most this many outliers.
+    smallest: int  # In members. The walk's path tells the largest.
+    slack: int  # The outliers that half of a largest set's sessions may have. One less for each member fewer.
     most_counted: int  # The median is over a set's best sessions, at most this many,
     margin: float  # and fewer by this many standard deviations.
 
@@ -35,39 +37,49 @@ class Path(NamedTuple):
     live: Words  # The root's spans that hold them all.
     choices: Ints  # The partners that could come next.
     untried: Ints  # The choices not yet tried, as a start and a stop. The one before them is on the path.
+    is_candidate: Ints  # For each choice, whether the set that it makes is worth scoring.
     live_sessions: Ints  # For each choice that is being weighed, at least as many as it would leave.
 
 
 @subroutine
 def walk(branch: Branch, goal: Goal, path: Path, depth: int, found: Ints, stop: Flag) -> tuple[int, int]:
-    """Walk on from that depth, and write each candidate's partners to a row of `found`.
+    """Walk on from that depth, and write each candidate's partners to a padded row of `found`.
 
     Gives their number, and the depth to go on from if `found` is full, or else `END`.
     """
-    count, partners_wanted = 0, len(path.held) - 1
+    count, most_partners = 0, len(path.held) - 1
     is_new = depth == BEGIN  # Whether the choices at this depth have yet to be narrowed.
     if is_new:
         depth = _step_onto_root(path)
-    while depth >= 0 and count < len(found):
+    while depth >= 0 and (is_new or count < len(found)):
         if is_raised(stop):
             return count, END
         if is_new:
             _narrow_choices(branch, goal, path, depth)
-        place, missing = path.untried[depth, 0], partners_wanted - depth
-        is_new = False
-        if path.untried[depth, 1] - place < missing:
+            is_new = False
+            continue
+        place, left = path.untried[depth, 0], path.untried[depth, 1] - path.untried[depth, 0]
+        if left < _missing(goal, depth):
             depth -= 1
             continue
         path.untried[depth, 0] += 1
-        if missing == 1:
-            for step in range(partners_wanted):
+        if path.is_candidate[depth, place]:
+            for step in range(most_partners):
+                found[count, step] = PADDING
+            for step in range(depth + 1):
                 found[count, step] = path.choices[step, path.untried[step, 0] - 1]
             count += 1
-        else:
+        if left > 1 and depth + 1 < most_partners:
             intersect(path.held[depth], branch.held[path.choices[depth, place]], path.held[depth + 1])
             intersect(path.live[depth], branch.near[path.choices[depth, place]], path.live[depth + 1])
             depth, is_new = depth + 1, True
     return count, depth
+
+
+@subroutine
+def _missing(goal: Goal, depth: int) -> int:
+    """How many more choices the next candidate needs."""
+    return max(goal.smallest - 1 - depth, 1)
 
 
 @subroutine
@@ -80,10 +92,10 @@ def _step_onto_root(path: Path) -> int:
     return 0
 
 
-@subroutine
+@inlined
 def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
     """Keep, of the choices left one step up, those that can still lead to a candidate."""
-    above, missing = max(depth - 1, 0), len(path.held) - 1 - depth
+    above, missing = max(depth - 1, 0), _missing(goal, depth)
     first, stop = path.untried[above, 0], path.untried[above, 1]
     held, live, choices = path.held[depth], path.live[depth], path.choices[depth]
     path.untried[depth, 0] = path.untried[depth, 1] = 0
@@ -100,7 +112,7 @@ def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
         return
 
     # A session that holds all the choices supports whatever is chosen from them.
-    hold_all = path.held[-1]  # The last row is spare, since the walk never steps onto a whole set.
+    hold_all = path.held[-1]  # The last row is spare, since the walk never steps onto a largest set.
     intersect(held, held, hold_all)
     for place in range(kept):
         holders = branch.held[choices[place]]
@@ -113,11 +125,13 @@ def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
         if 2 * path.live_sessions[place] < needed:
             continue
         support = count_shared(held, branch.held[partner])
-        # More members can lower the support, so only a whole set needs half of its own.
-        if support >= goal.threshold and (
-            missing > 1
-            or 2 * count_live_sessions(live, branch.near[partner], branch.session_ends)
-            >= sessions_counted(goal, support)
-        ):
-            choices[path.untried[depth, 1]] = partner
+        if support >= goal.threshold:
+            # More members can lower the support, so only a whole set needs half of its own.
+            counted, slot = sessions_counted(goal, support), path.untried[depth, 1]
+            choices[slot] = partner
+            path.is_candidate[depth, slot] = (
+                missing == 1
+                and 2 * path.live_sessions[place] >= counted
+                and 2 * count_live_sessions(live, branch.near[partner], branch.session_ends) >= counted
+            )
             path.untried[depth, 1] += 1
