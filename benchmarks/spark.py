@@ -1,20 +1,19 @@
 """Spark: cost as the log grows, MLlib's FPGrowth, and how much of a ranking a sample finds.
 
 python -m benchmarks.spark growth [MILLIONS_OF_EVENTS...]
-python -m benchmarks.spark fpgrowth
+python -m benchmarks.spark fpgrowth [ROUNDS]
 python -m benchmarks.spark recall
 """
 
 import json
 import os
+import subprocess
 import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from threading import Timer
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ import psutil
 
 import taskmine
 from benchmarks.spark_cluster import standalone_cluster
-from benchmarks.timing import SHARED, VISUAL_STUDIO, best_seconds, print_table
+from benchmarks.timing import SHARED, VISUAL_STUDIO, print_table
 from taskmine import spark
 from taskmine.demo import photo_editor_log
 from taskmine.reading.limits import MAX_ROWS
@@ -32,7 +31,6 @@ STUDIO_OPTIONS = {"user": "developer_id", "operation": "message", "drop": "View.
 COHESION = {"method": "cohesion", "min_support": "5%"}
 SESSIONS_PER_FILE = 48_500  # A little over two million events.
 DRIVER_HEAP = "512m"
-PATIENCE = 4  # FPGrowth is stopped once it has taken this many times as long as Taskmine.
 
 
 def as_events(log):
@@ -129,58 +127,35 @@ def growth(folder, *millions):
         print_table(header, (row(master, size) for size in sizes))
 
 
-def fpgrowth(folder):
+def fpgrowth(folder, rounds=3):
     """FPGrowth is handed each session's set of operations, in memory, on a Spark that has started."""
-    from py4j.protocol import Py4JError
-    from pyspark.errors import PySparkException
-    from pyspark.ml.fpm import FPGrowth
-
     rows = pl.concat(pl.read_csv(file, infer_schema=False) for file in VISUAL_STUDIO)
     files = [folder / f"copy-{copy}.csv.gz" for copy in range(10)]
     for copy, file in enumerate(files):
         rows.with_columns(pl.col("developer_id") + f".{copy}").write_csv(file, compression="gzip")
-    flags = [word for name, value in STUDIO_OPTIONS.items() for word in (f"--{name}", value)]
-    ours = mine(*files, *flags, "--min-support", "5%", "--spark", "local[2]", "--sample-sessions", 10_000)
     log = taskmine.read(files, **STUDIO_OPTIONS)
-    expected = taskmine.mine(log, **COHESION)
-    is_same = [
-        vars(each) | {"operations": list(each.operations)} for each in expected.patterns
-    ] == ours.result["patterns"]
+    np.savez(folder / "log.npz", events=log.events, offsets=log.offsets)
+    expected = [
+        vars(each) | {"operations": list(each.operations)} for each in taskmine.mine(log, **COHESION).patterns
+    ]
+    flags = [word for name, value in STUDIO_OPTIONS.items() for word in (f"--{name}", value)]
+    peer = [sys.executable, "-m", "benchmarks.spark_peer", folder / "log.npz"]
 
-    baskets = [(np.unique(codes).tolist(),) for codes in np.split(log.events, log.offsets[1:-1])]
-    os.environ["PYSPARK_SUBMIT_ARGS"] = "--driver-memory 6g pyspark-shell"
-    with spark.connect("local[2]") as session:
-        frame = session.createDataFrame(baskets, "items array<int>").cache()
-        frame.count()
-        limit = Timer(PATIENCE * ours.seconds, session.sparkContext.cancelAllJobs)
-        limit.start()
-        start = time.perf_counter()
-        try:
-            outcome = (
-                f"{FPGrowth(minSupport=0.05, numPartitions=8).fit(frame).freqItemsets.count():,} itemsets"
-            )
-        except (Py4JError, PySparkException) as error:
-            assert "cancel" in str(error), error
-            outcome = "stopped unfinished, so a lower bound"
-        seconds = time.perf_counter() - start
-        limit.cancel()
-        again = partial(spark.mine, files, sample_sessions=10_000, **STUDIO_OPTIONS, **COHESION)
-        running = best_seconds(again, repeats=2, patience=60)
-    ranking = f"{len(expected.patterns)} patterns, {'the same as' if is_same else 'NOT those of'} one machine"
-    print(f"{len(log):,} sessions, {len(log.events):,} events")
-    print_table(
-        ("", "Time", "FPGrowth takes", "Outcome"),
-        [
-            (
-                "Taskmine, the whole command",
-                f"{ours.seconds:.0f} s",
-                f"{seconds / ours.seconds:.1f}×",
-                ranking,
-            ),
-            ("Taskmine, on a warm Spark", f"{running:.0f} s", f"{seconds / running:.1f}×", ""),
-            ("FPGrowth, mining alone", f"{seconds:.0f} s", "", outcome),
-        ],
-    )
+    def row():
+        ours = mine(*files, *flags, "--min-support", "5%", "--spark", "local[2]", "--sample-sessions", 10_000)
+        seconds, itemsets = map(float, subprocess.check_output(peer, stderr=subprocess.DEVNULL).split())
+        is_same = "yes" if ours.result["patterns"] == expected else "NO"
+        return (
+            f"{ours.seconds:.1f} s",
+            f"{seconds:.1f} s",
+            f"{seconds / ours.seconds:.2f}×",
+            is_same,
+            f"{itemsets:,.0f}",
+        )
+
+    print(f"{len(log):,} sessions, {len(log.events):,} events, {len(expected)} patterns")
+    header = "Taskmine", "FPGrowth", "Ratio", "One machine's ranking", "FPGrowth's itemsets"
+    print_table(header, (row() for _ in range(int(rounds))))
 
 
 def recall(folder, seeds=5):

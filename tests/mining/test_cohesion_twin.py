@@ -1,8 +1,10 @@
 """The pruned search and `--all` agree with brute force."""
 
+import math
 import random
 from functools import partial
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +15,8 @@ from taskmine.mining.baskets import Baskets
 from taskmine.mining.budget import Budget
 from taskmine.mining.cohesion import spans, walk
 from taskmine.mining.cohesion.exhaustive import count_frequent
+from taskmine.mining.cohesion.histograms import capped_histograms
+from taskmine.mining.evidence import supporting
 from taskmine.mining.index import index_of
 from tests import naive
 from tests.mining.samples import cohesion, random_sessions, rows
@@ -77,6 +81,18 @@ def test_pruning_loses_nothing_where_sessions_have_hundreds_of_spans(seed):
     assert rows(cohesion(log, min_support=0.3, max_size=4)) == [
         row for row in everything if row[0] <= 200 and row[2] >= 2
     ]
+
+
+@pytest.mark.parametrize("cutoff", [-3, 2, 2.5, 4])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_capped_histograms_are_those_of_whole_sessions(shape, cutoff):
+    log, rng = Log.from_sessions(random_sessions(1, **SHAPES[shape])), random.Random(1)
+    sets = [rng.sample(log.operations, rng.randint(2, min(5, len(log.operations)))) for _ in range(60)]
+    codes = [np.array([log.code_of[name] for name in names], np.int32) for names in sets]
+    for names, bars in zip(sets, capped_histograms(index_of(log), codes, cutoff), strict=True):
+        beyond = max(math.floor(len(names) - cutoff), 0) + 1
+        outliers = supporting(log, names).outliers.clip(max=beyond)
+        assert bars.tolist() == np.bincount(outliers, minlength=beyond + 1).tolist()
 
 
 def test_a_median_between_a_tight_and_a_loose_session_counts():

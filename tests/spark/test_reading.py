@@ -56,7 +56,14 @@ def split_files(session, monkeypatch):
     session.conf.unset("spark.sql.files.maxPartitionBytes")
 
 
-def test_files_in_several_formats_with_duplicates_and_a_recipe(session, tmp_path):
+@pytest.fixture(params=["on disk", "fetched by Spark"])
+def anywhere(request, session, monkeypatch):
+    """Has Spark fetch these files too, as it would from Hadoop or S3."""
+    if request.param != "on disk":
+        monkeypatch.setattr("taskmine.spark.sources.LOCAL", "none:")
+
+
+def test_files_in_several_formats_with_duplicates_and_a_recipe(anywhere, tmp_path):
     events, folder = messy_events(), tmp_path / "a [b] {c}, 100% d"
     folder.mkdir()
     events[:1_000].write_csv(folder / "part 2.csv")
@@ -76,7 +83,7 @@ def test_a_split_csv_file_with_a_title_sorted_newest_first_and_dates_settled_by_
     assert_same(tmp_path / "log.csv", session="none", gap="2h")
 
 
-def test_large_json_lines_gzip_and_parquet(split_files, tmp_path):
+def test_large_json_lines_gzip_and_parquet(split_files, anywhere, tmp_path):
     events = messy_events(6_000)
     events[:2_000].write_ndjson(tmp_path / "1.jsonl")
     (tmp_path / "2.csv.gz").write_bytes(gzip.compress(events[2_000:4_000].write_csv().encode()))
@@ -90,6 +97,14 @@ def test_a_quoted_line_break_where_the_file_is_split_is_refused_and_not_misread(
     (tmp_path / "log.csv").write_text("session,event,text\n" + rows)
     with pytest.raises(TaskmineError, match="quoted cell with a line break"):
         spark.read(tmp_path / "log.csv")
+
+
+def test_partitions_that_turn_out_too_large_are_regrouped(session, tmp_path, monkeypatch):
+    monkeypatch.setattr("taskmine.spark.shuffling.ROWS_PER_PARTITION", 700)
+    messy_events().write_csv(tmp_path / "log.csv")
+    assert_same(tmp_path / "log.csv")
+    with spark.read(tmp_path / "log.csv") as log:
+        assert log.partitions.getNumPartitions() == 6
 
 
 def test_a_data_frame(session):

@@ -39,10 +39,10 @@ Labelled = Annotated[
 def read_on_spark(
     master: str, logs: Sequence[str], reading: ReadingOptions, sampling: spark.Sampling, labelled: str | None
 ) -> Iterator[SparkLog]:
-    with spark.connect(master) as session, spark.naming_failures():
+    with spark.started_for_one_job(master) as context, spark.naming_failures():
         from taskmine.spark.listing import Hadoop
 
-        if labelled is not None and Hadoop(session).exists(labelled):
+        if labelled is not None and Hadoop(context).exists(labelled):
             raise InputError(f"--labelled: {labelled} exists already. Name a new folder.")
         with progress_bar() as progress:
             log = spark.read(list(logs), progress=progress, **asdict(reading), **asdict(sampling))

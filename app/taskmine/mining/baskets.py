@@ -48,9 +48,10 @@ class _Contents(NamedTuple):
 class Baskets:
     """Frequent operations go by rank here: 0 is the commonest, and the rare ones all share the last."""
 
-    def __init__(self, index: LogIndex, threshold: int) -> None:
+    def __init__(self, index: LogIndex, threshold: int, among: Ints | None = None) -> None:
+        """`among` names the frequent operations, for a caller that knows better than the threshold."""
         self.index, self.threshold = index, threshold
-        frequent = np.flatnonzero(index.supports >= threshold)
+        frequent = np.flatnonzero(index.supports >= threshold) if among is None else among
         self.codes = frequent[np.argsort(-index.supports[frequent], kind="stable")].astype(np.int32)
         self.rank_of = np.full(len(index.supports), len(frequent), np.uint32)
         self.rank_of[self.codes] = np.arange(len(frequent))

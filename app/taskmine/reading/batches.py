@@ -12,6 +12,7 @@ from taskmine.reading.formats import open_table
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.table import FILE, Table, own_columns
 
+FRAME = "The frame"  # What messages call one.
 # Rows are joined up to this size, since each batch has a fixed cost. The first, which a preview waits for,
 # is smaller.
 _ENOUGH_ROWS = 300_000
@@ -66,7 +67,7 @@ class Batches:
 
     def _tables(self) -> Iterator[tuple[str, Table]]:
         if self._unpacker is None:
-            yield "The frame", Table("frame", read_frame(self._source))
+            yield FRAME, Table("frame", read_frame(self._source))
             return
         for part in self._unpacker:
             yield part.name, open_table(part, self._options)

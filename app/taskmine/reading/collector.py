@@ -1,6 +1,8 @@
 """Gathers the events of every batch as compact arrays, and at the end builds the log from them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePath
 
 import numpy as np
@@ -10,11 +12,11 @@ from taskmine.errors import LimitError
 from taskmine.log import Log
 from taskmine.reading import limits
 from taskmine.reading.accounts import Accounts
-from taskmine.reading.coder import Coder, Codes
+from taskmine.reading.coder import Coder, Codes, categorised
 from taskmine.reading.layout import Layout
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.rows import Extract
-from taskmine.reading.sessions import Events, Indexes, arrange, first_occurrences, known_values
+from taskmine.reading.sessions import Events, Indexes, arrange, first_occurrences, known_values, newest_first
 from taskmine.reading.table import FILE, as_text, quoted
 
 _NO_TIME = np.iinfo(np.int64).min
@@ -60,9 +62,8 @@ class Collector(Accounts):
         self._size += events.height
 
     def _add_events(self, events: pl.DataFrame, layout: Layout) -> None:
-        files = events[FILE].to_numpy()
-        for row in np.flatnonzero(np.diff(files, prepend=-1)).tolist():
-            self._file_starts.setdefault(int(files[row]), self._size + row)
+        for file, start, _ in files_in(events):
+            self._file_starts.setdefault(file, self._size + start)
         for role, coder in self._roles.items():
             coder.add(events[role])
         has_rules = self._options.rename or self._options.drop
@@ -88,7 +89,7 @@ class Collector(Accounts):
                 self._attributes[name] = Coder(self._size)
         for name, coder in self._attributes.items():
             if coder and name in attributes:
-                coder.add(as_text(attributes[name]).str.head(limits.MAX_NAME_LENGTH))
+                coder.add(as_attribute(attributes[name]))
                 if coder.distinct > limits.MAX_ATTRIBUTE_VALUES:
                     self._attributes[name] = None
             elif coder:
@@ -108,13 +109,15 @@ class Collector(Accounts):
         stream = (
             session if trace is None else np.where(trace > 0, trace + np.uint32(len(session_ids)), session)
         )
-        file_starts = np.array(list(self._file_starts.values()) if may_reverse else [], np.int64)
+        is_in_order = all(layout.is_in_order for layout in self.layouts)
+        files = list(pairwise([*self._file_starts.values(), self._size])) if may_reverse else []
+        backwards = newest_first(files, stream, user, None if is_in_order else time)
         events = Events(
             stream[kept],
             user[kept],
             None if time is None else time[kept],
             [column[kept] for column in numbers.values() if column is not None],
-            file_starts if isinstance(kept, slice) else np.searchsorted(kept, file_starts),
+            backwards if isinstance(kept, slice) else np.searchsorted(kept, backwards),
         )
         order, offsets = arrange(
             events,
@@ -122,7 +125,7 @@ class Collector(Accounts):
             is_per_user=all(
                 layout.is_session_per_user and not layout.has_own_sessions for layout in self.layouts
             ),
-            is_in_order=all(layout.is_in_order for layout in self.layouts),
+            is_in_order=is_in_order,
         )
         del events, numbers, stream
         order = order if isinstance(kept, slice) else kept[order]
@@ -165,6 +168,18 @@ class Collector(Accounts):
                 firsts = codes[order[offsets[:-1]]]
                 columns[name] = values[firsts if firsts.all() else known_values(codes[order], offsets)]
         return pl.DataFrame(columns)
+
+
+def files_in(events: pl.DataFrame) -> Iterator[tuple[int, int, int]]:
+    """The number of each file, where its rows start, and how many they are."""
+    start = 0
+    for length, file in events[FILE].rle().struct.unnest().rows():
+        yield file, start, length
+        start += length
+
+
+def as_attribute(values: pl.Series) -> pl.Series:
+    return categorised(values, lambda text: as_text(text).str.head(limits.MAX_NAME_LENGTH))
 
 
 def files_as_users(names: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from taskmine.reading import limits
+from taskmine.reading.coder import categorised
 from taskmine.reading.layout import Layout, Rows
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.table import as_text
@@ -32,6 +33,10 @@ class _Batch:
         found = [as_text(self._columns[name]) for name in names if name in self._columns] or [self.empty]
         return found[0] if len(found) == 1 else pl.select(pl.coalesce(found)).to_series()
 
+    def names(self, columns: Sequence[str]) -> pl.Series:
+        """As `first_filled`, but as categories."""
+        return categorised(self.raw(columns[0]) if len(columns) == 1 else self.first_filled(columns))
+
     def matches(self, rows: Rows) -> pl.Series:
         return self.first_filled([rows.column]).str.to_lowercase().is_in(rows.values).fill_null(False)
 
@@ -43,15 +48,17 @@ def extract_events(
 
     Always `operation`, `session`, `user`, `is_left_out`, and `fault`: why the row is rejected, if it is.
     If the layout has them, also the columns of `parse_times`, `tie_0`, `tie_1`… and `key`, which duplicates
-    share. Text is trimmed but not yet normalised, which is cheaper done on the distinct values.
+    share. The first three are categories, trimmed but not yet normalised.
     """
     batch = _Batch(columns, height)
-    session = batch.first_filled(layout.session)
+    session = batch.names(layout.session)
+    if layout.no_session:
+        session = session.set(session.eq_missing(layout.no_session), None)
     events = pl.DataFrame(
         {
             "operation": _operation(batch, layout),
-            "session": session.replace(layout.no_session, None) if layout.no_session else session,
-            "user": batch.first_filled(layout.user),
+            "session": session,
+            "user": batch.names(layout.user),
             "is_left_out": _is_left_out(batch, layout),
         }
     )
@@ -67,8 +74,8 @@ def extract_events(
             pl.col("session").is_null() & pl.col("user").is_null()
         )
     for name in ("operation", "session", "user"):
-        if (events[name].str.len_bytes() > limits.MAX_NAME_LENGTH).any():
-            is_long = pl.col(name).str.len_chars() > limits.MAX_NAME_LENGTH
+        if (events[name].cat.len_bytes() > limits.MAX_NAME_LENGTH).any():
+            is_long = pl.col(name).cat.len_chars() > limits.MAX_NAME_LENGTH
             faults[TOO_LONG] = faults.get(TOO_LONG, pl.lit(False)) | is_long
     ties = {
         f"tie_{index}": batch.first_filled([name]).cast(pl.Float64, strict=False).fill_null(0)
@@ -88,14 +95,14 @@ def time_column(columns: Mapping[str, pl.Series], height: int, layout: Layout) -
 
 
 def _operation(batch: _Batch, layout: Layout) -> pl.Series:
+    if not (layout.naming or layout.operation_suffixes):
+        return batch.names(layout.operation)
     name = batch.first_filled(layout.operation)
     if layout.naming:
         special = batch.first_filled(layout.naming.columns)
         name = special.zip_with(batch.matches(layout.naming.rows) & special.is_not_null(), name)
-    if not layout.operation_suffixes:
-        return name
     parts = [name, *(batch.first_filled([suffix]) for suffix in layout.operation_suffixes)]
-    return as_text(pl.select(pl.concat_str(parts, separator=":", ignore_nulls=True)).to_series())
+    return categorised(pl.select(pl.concat_str(parts, separator=":", ignore_nulls=True)).to_series())
 
 
 def _is_left_out(batch: _Batch, layout: Layout) -> pl.Series:

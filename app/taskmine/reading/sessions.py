@@ -24,7 +24,7 @@ class Events(NamedTuple):
     user: Codes
     time: NDArray[np.int64] | None
     ties: list[np.ndarray]  # What orders equal times, before position does.
-    file_starts: Indexes  # Each file that is sorted newest first is read from the bottom.
+    backwards: Indexes  # The start and stop of each file that is read from the bottom.
 
 
 def first_occurrences(keys: NDArray[np.uint64]) -> Marks:
@@ -44,14 +44,12 @@ def arrange(events: Events, gap: int, is_per_user: bool, is_in_order: bool) -> t
     A stream is a session id's events or, for rows without one, a user's. Streams come in order of first
     appearance, so the result does not depend on how the codes were handed out.
     """
-    stream = np.where(events.session > 0, events.session, events.user + np.uint32(events.session.max()) + 1)
+    stream = _streams(events.session, events.user)
     time = None if is_in_order else events.time
     order = np.arange(len(stream))
-    if time is not None:
-        for start, stop in pairwise([*events.file_starts.tolist(), len(stream)]):
-            if Trend.of(time[start:stop], stream[start:stop]).is_newest_first:
-                order[start:stop] = order[start:stop][::-1]
-                stream[start:stop] = stream[start:stop][::-1]
+    for start, stop in events.backwards.tolist():
+        order[start:stop] = order[start:stop][::-1]
+        stream[start:stop] = stream[start:stop][::-1]
     order, opens = _grouped(order, stream)
     del stream
     if time is not None:
@@ -61,6 +59,19 @@ def arrange(events: Events, gap: int, is_per_user: bool, is_in_order: bool) -> t
     if events.time is not None and not events.session.all():
         opens[1:] |= (np.diff(events.time[order]) > gap) & (events.session[order[1:]] == 0)
     return order, np.append(np.flatnonzero(opens), len(order))
+
+
+def newest_first(
+    files: list[tuple[int, int]], session: Codes, user: Codes, time: NDArray[np.int64] | None
+) -> Indexes:
+    """The files that are sorted that way. Each is a start and a stop."""
+    found = [
+        (start, stop)
+        for start, stop in files
+        if time is not None
+        and Trend.of(time[start:stop], _streams(session[start:stop], user[start:stop])).is_newest_first
+    ]
+    return np.array(found, np.int64).reshape(-1, 2)
 
 
 def known_values(codes: Codes, offsets: Indexes, last: bool = False) -> Codes:
@@ -100,6 +111,12 @@ class Trend(NamedTuple):
             self.falls_within_streams >= max(3, self.changes_of_stream) and not self.rises_within_streams
         )
         return falls_in_turn or self.falls > _FALLS_PER_RISE * self.rises
+
+
+def _streams(session: Codes, user: Codes) -> Codes:
+    if session.all() or not session.any():
+        return (session if session.any() else user).copy()
+    return np.where(session > 0, session, user + np.uint32(session.max()) + 1)
 
 
 def _changes(values: np.ndarray) -> Marks:

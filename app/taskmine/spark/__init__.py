@@ -13,13 +13,13 @@ from taskmine.mining import MiningOptions
 from taskmine.progress import Progress, silent
 from taskmine.reading import ReadingOptions
 from taskmine.spark.options import Sampling
-from taskmine.spark.session import connect, naming_failures, require_spark
+from taskmine.spark.session import connect, naming_failures, require_spark, started_for_one_job
 
 if TYPE_CHECKING:
     from taskmine.spark.log import SparkLog
     from taskmine.spark.result import Counted
 
-__all__ = ["Sampling", "connect", "mine", "naming_failures", "read"]
+__all__ = ["Sampling", "connect", "mine", "naming_failures", "read", "started_for_one_job"]
 
 
 def read(source: Any, *, progress: Progress = silent, **options: Any) -> SparkLog:

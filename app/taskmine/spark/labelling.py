@@ -15,6 +15,7 @@ from taskmine.errors import InputError
 from taskmine.log import Log
 from taskmine.mining.tasks import TaskList, locate
 from taskmine.spark.log import SparkLog
+from taskmine.spark.session import session_on
 
 _OCCURRENCES_PER_PARTITION = 2**32
 
@@ -45,4 +46,5 @@ def labelled(log: SparkLog, task_list: TaskList, names: Sequence[str] | None) ->
     rows = log.partitions.mapPartitionsWithIndex(
         lambda partition, logs: ((pickle.dumps((partition, own)),) for own in logs)
     )
-    return log.session.createDataFrame(rows, "log binary").mapInArrow(label, from_arrow_schema(schema))
+    session = session_on(rows.context)
+    return session.createDataFrame(rows, "log binary").mapInArrow(label, from_arrow_schema(schema))

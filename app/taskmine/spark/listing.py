@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pyspark.sql import SparkSession
-
 from taskmine.errors import InputError
 from taskmine.reading.files import HEAD_BYTES, logs_among
 
@@ -27,8 +25,7 @@ class File(NamedTuple):
 class Hadoop:
     """PySpark has no public way to list or open files, so this goes through its Java gateway."""
 
-    def __init__(self, session: SparkSession) -> None:
-        context: Any = session.sparkContext
+    def __init__(self, context: Any) -> None:
         self._path = context._jvm.org.apache.hadoop.fs.Path
         self._settings = context._jsc.hadoopConfiguration()
 

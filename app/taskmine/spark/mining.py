@@ -29,7 +29,7 @@ def mine_log(log: SparkLog, options: MiningOptions, progress: Progress) -> Count
         from taskmine.spark.ranking import Ranker
 
         ranker = Ranker(log, options, progress)
-        result, candidates = ranker.rank(), len(ranker.counted)
+        result, candidates = ranker.rank(), len(ranker.candidates)
         note = (
             f"{candidates:,} candidates were found in {found_in}, with {ranker.margin_in_words()}. "
             f"Every support and score was counted on {whole}."

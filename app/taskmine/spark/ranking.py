@@ -1,11 +1,14 @@
 """A ranking of the whole log: candidates from the sample, and their figures from every partition."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
 from taskmine.mining import METHODS, MiningOptions, Result, evidence
+from taskmine.mining.cohesion.histograms import slack_of
+from taskmine.mining.compiled import Longs
 from taskmine.mining.ranking import PADDING
 from taskmine.mining.search import Search, ranked
 from taskmine.progress import Progress, part
@@ -15,6 +18,7 @@ from taskmine.spark.margin import STANDARD_ERRORS
 
 Operations: TypeAlias = tuple[str, ...]
 
+_WIDEST_SLACK = 20  # Past this, spans rule out too little to be worth finding.
 _MAY_BE_MISSING = (
     "The sample is too small for this support, or gave too many candidates, so some patterns may be missing. "
     "Raise --sample-sessions or --min-support."
@@ -26,7 +30,8 @@ class Ranker:
         self._log, self._options, self._progress = log, options, progress
         self._finder = Finder(log.sample, len(log), options, part(progress, 0, 0.4))
         self._errors, self._is_doubtful = STANDARD_ERRORS, False
-        self.counted: dict[Operations, tuple[float, int]] = {}  # Score and support.
+        self._counted: dict[Operations, tuple[float, int]] = {}  # Score and support.
+        self.candidates: set[Operations] = set()
 
     def rank(self) -> Result:
         result = ranked(
@@ -50,9 +55,10 @@ class Ranker:
         for is_first in (True, False, False):
             found = self._finder.find(search.threshold, cutoff)
             new = [each.operations for each in found.patterns if each.operations not in offered]
+            self._count([each for each in new if each not in self._counted], cutoff)
+            new = [each for each in new if each in self._counted]
             offered.update(new)
-            self._count([each for each in new if each not in self.counted])
-            self._offer(search, [each for each in new if self.counted[each][1] >= search.threshold])
+            self._offer(search, [each for each in new if self._counted[each][1] >= search.threshold])
             search.complete, self._errors = found.complete, min(self._errors, found.errors)
             is_narrow = found.is_cut_short or found.errors < STANDARD_ERRORS
             self._is_doubtful |= is_narrow or not self._finder.can_see(search.threshold)
@@ -61,15 +67,29 @@ class Ranker:
             # The exact scores put a floor under the true cutoff, but perhaps far under it.
             cutoff = max(board.cutoff, self._finder.a_step_under(cutoff)) if is_first else board.cutoff
 
-    def _count(self, patterns: list[Operations]) -> None:
+    def _count(self, patterns: list[Operations], cutoff: float) -> None:
+        """Those that turn out to score less than the cutoff may be left uncounted."""
         self._progress(f"Counting {len(patterns):,} candidates in the whole log", 0.4)
-        method = self._options.method
+        self.candidates.update(patterns)
+        sizes, method = set(map(len, patterns)), self._options.method
+        if method == "cohesion" and all(size > 1 and size - cutoff <= _WIDEST_SLACK for size in sizes):
+            patterns = list(self._unsettled_by_spans(patterns, cutoff))
         histograms = self._log.histograms(patterns, method, self._options.min_ratio)
         for operations, histogram in zip(patterns, histograms, strict=True):
-            self.counted[operations] = (
-                evidence.score(method, len(operations), histogram),
-                int(histogram.sum()),
-            )
+            self._note(operations, histogram)
+
+    def _unsettled_by_spans(self, sets: list[Operations], cutoff: float) -> Iterator[Operations]:
+        """With exactly half its sessions within the slack, a median lies midway to a count beyond it."""
+        for operations, histogram in zip(sets, self._log.capped_histograms(sets, cutoff), strict=True):
+            within = histogram[: slack_of(len(operations), cutoff) + 1].sum()
+            if 2 * within > histogram.sum():
+                self._note(operations, histogram)
+            elif 2 * within == histogram.sum():
+                yield operations
+
+    def _note(self, operations: Operations, histogram: Longs) -> None:
+        score = evidence.score(self._options.method, len(operations), histogram)
+        self._counted[operations] = score, int(histogram.sum())
 
     def _offer(self, search: Search, patterns: list[Operations]) -> None:
         if not patterns:
@@ -77,4 +97,4 @@ class Ranker:
         members = np.full((len(patterns), max(map(len, patterns))), PADDING, np.int32)
         for row, operations in zip(members, patterns, strict=True):
             row[: len(operations)] = [self._log.sample.code_of[name] for name in operations]
-        search.board.add(members, *zip(*(self.counted[operations] for operations in patterns), strict=True))
+        search.board.add(members, *zip(*(self._counted[operations] for operations in patterns), strict=True))

@@ -27,7 +27,7 @@ def draw(partitions: RDD[Partition], census: Census, sampling: options.Sampling)
     share = (size + 7 * math.sqrt(size) + 30) / census.sessions
 
     def tickets(log: Log) -> np.ndarray:
-        return hashes_of(log.session_ids, seed + 2) / 2**64  # Streams are hashed with 0 and 1.
+        return (hashes_of(log.session_ids, seed + 2) / 2.0**64).to_numpy()  # Streams take seeds 0 and 1.
 
     def likely(partition: Partition) -> list[Partition]:
         is_likely = tickets(partition.log) <= share

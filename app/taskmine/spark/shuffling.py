@@ -1,56 +1,93 @@
 """Moving rows between executors as packed frames, so that Spark handles few records."""
 
-import io
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from pandas.util import hash_array
 from pyspark import RDD
+from xxhash import xxh3_64_intdigest
 
-from taskmine.reading.coder import Coder
-from taskmine.spark.sources import gathered
-
-Hashes: TypeAlias = NDArray[np.uint64]
+from taskmine.reading.coder import normalised, per_value
 
 ROWS_PER_PARTITION = 2_500_000
 
 
-def pack(frame: pl.DataFrame) -> bytes:
-    """Parquet's dictionaries shrink a log's repetitive text about thirtyfold."""
-    buffer = io.BytesIO()
-    frame.write_parquet(buffer, compression="lz4", statistics=False)
-    return buffer.getvalue()
+class Packed(NamedTuple):
+    """A frame in a few bytes a row."""
+
+    numbers: bytes
+    texts: dict[str, list[str]]  # What the numbers in these columns stand for.
+    steps: list[str]  # These hold the difference from the row before, which in a log is small.
 
 
-def unpack(data: bytes, columns: list[str] | None = None) -> pl.DataFrame:
-    return pl.read_parquet(data, columns=columns)
+def pack(frame: pl.DataFrame) -> Packed:
+    texts: dict[str, list[str]] = {}
+
+    def numbered(distinct: pl.Series) -> pl.Series:
+        texts[distinct.name] = distinct.to_list()
+        return pl.Series(distinct.name, np.arange(len(distinct), dtype=np.min_scalar_type(len(distinct))))
+
+    steps = [column.name for column in frame if column.dtype == pl.Int64 and not column.has_nulls()]
+    numbers = frame.with_columns(
+        *(per_value(column, numbered) for column in frame if isinstance(column.dtype, pl.Categorical)),
+        *(pl.col(name) - pl.col(name).shift(fill_value=0) for name in steps),
+    )
+    return Packed(numbers.write_ipc(None, compression="lz4").getvalue(), texts, steps)
 
 
-def hashes_of(text: pl.Series, seed: int = 0) -> Hashes:
+def unpack(packed: Packed) -> pl.DataFrame:
+    numbers = pl.read_ipc(packed.numbers)
+    return numbers.with_columns(
+        *(
+            pl.Series(name, texts, pl.Categorical).gather(numbers[name])
+            for name, texts in packed.texts.items()
+        ),
+        *(pl.Series(name, np.cumsum(numbers[name].to_numpy())) for name in packed.steps),
+    )
+
+
+def hashes_of(text: pl.Series, seed: int = 0) -> pl.Series:
     """The same on every machine, which polars does not promise, and for every spelling of an accent."""
-    coder = Coder()
-    coder.add(text)
-    codes, values = coder.finish()
-    hashes: Hashes = hash_array(values.fill_null("").to_numpy(), hash_key=f"{seed:016}", categorize=False)
-    return hashes[codes]
+    values = normalised(text.fill_null("")).cast(pl.Binary).to_list()
+    return pl.Series(text.name, [xxh3_64_intdigest(value, seed) for value in values], pl.UInt64)
+
+
+def joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(frames, how="diagonal")
+
+
+def gathered(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+    """Frames joined up to about this many rows, since each has a fixed cost."""
+    pending: list[pl.DataFrame] = []
+    height = 0
+    for frame in frames:
+        pending.append(frame)
+        if (height := height + frame.height) >= rows:
+            yield joined(pending)
+            pending, height = [], 0
+    if height:
+        yield joined(pending)
+
+
+def scattered(frame: pl.DataFrame, hashes: pl.Series, partitions: int) -> Iterator[tuple[int, Packed]]:
+    """Each partition's rows, packed."""
+    targets = frame.with_columns(__target=hashes // 2 % partitions)  # A duplicate key's lowest bit is set.
+    for (target,), part in targets.partition_by("__target", as_dict=True, include_key=False).items():
+        yield target, pack(part)
 
 
 def regrouped(frames: "RDD[pl.DataFrame]", key: str, rows: int) -> "RDD[pl.DataFrame]":
     """One frame for each partition, such that rows with the same hash in `key` are in the same frame."""
     partitions = max(-(-rows // ROWS_PER_PARTITION), frames.context.defaultParallelism, 2)
 
-    def scatter(own: Iterable[pl.DataFrame]) -> Iterator[tuple[int, bytes]]:
+    def scatter(own: Iterable[pl.DataFrame]) -> Iterator[tuple[int, Packed]]:
         for frame in gathered(own, ROWS_PER_PARTITION):
-            # The reader sets the lowest bit of a duplicate key.
-            targets = frame.with_columns(__target=pl.col(key) // 2 % partitions)
-            for (target,), part in targets.partition_by("__target", as_dict=True, include_key=False).items():
-                yield target, pack(part)
+            yield from scattered(frame, frame[key], partitions)
 
-    def join(parts: Iterable[tuple[int, bytes]]) -> Iterator[pl.DataFrame]:
-        if received := [unpack(data) for _, data in parts]:
-            yield pl.concat(received, how="diagonal")
+    return as_one(frames.mapPartitions(scatter).partitionBy(partitions, int).values().map(unpack))
 
-    return frames.mapPartitions(scatter).partitionBy(partitions, int).mapPartitions(join)
+
+def as_one(frames: "RDD[pl.DataFrame]") -> "RDD[pl.DataFrame]":
+    """Each partition's frames, if it has any, joined."""
+    return frames.mapPartitions(lambda own: [joined(each)] if (each := list(own)) else [])

@@ -60,5 +60,5 @@ def _count(
     if log.users is None:
         return tally, pl.DataFrame(schema={"user": pl.UInt64, "task": pl.Int32})
     sessions = np.searchsorted(log.offsets, occurrences.start, "right") - 1
-    doers = pl.DataFrame({"user": hashes_of(log.users)[sessions], "task": occurrences.task})
+    doers = pl.DataFrame({"user": hashes_of(log.users).gather(sessions), "task": occurrences.task})
     return tally, doers.filter(log.users.is_not_null()[sessions]).unique()

@@ -79,7 +79,7 @@ def find_medians(
     for row in range(count):
         if is_raised(stop):
             break
-        size = _step_onto(partners, branch, batch.partners[row], batch.members[kept], tally)
+        size = step_onto(partners, branch, batch.partners[row], batch.members[kept], tally)
         members, slack = batch.members[kept, :size], goal.slack - (batch.members.shape[1] - size)
         if slack >= 0:
             support = batch.supports[kept] = count_shared(tally.held, tally.held)
@@ -92,7 +92,7 @@ def find_medians(
 
 
 @subroutine
-def _step_onto(partners: Partners, branch: Branch, rows: Ints, members: Ints, tally: Tally) -> int:
+def step_onto(partners: Partners, branch: Branch, rows: Ints, members: Ints, tally: Tally) -> int:
     """Find a candidate's members, sessions and live spans, and give its size."""
     held, live, members[0], size = branch.held[rows[0]], branch.near[rows[0]], partners.root_code, 1
     for place in range(len(rows)):
