@@ -3,16 +3,19 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 import psutil
 
 import taskmine
+from benchmarks.timing import best_seconds
 from taskmine.mining import METHODS
 from tests.fixtures.browser import Server
 
@@ -51,13 +54,16 @@ def _peak_bytes(pid: int) -> int:
 
 
 def through_python(path: Path) -> Iterator[tuple[str, Cost]]:
-    start = time.perf_counter()
-    log = taskmine.read(path)
-    yield "read", Cost(time.perf_counter() - start)
+    def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+        outcome = {}
+        return best_seconds(lambda: outcome.update(last=work()), repeats=3, patience=12), outcome["last"]
+
+    seconds, log = timed(partial(taskmine.read, path))
+    yield "read", Cost(seconds)
     for method in METHODS:
-        start = time.perf_counter()
-        result = taskmine.mine(log, method=method)
-        yield method, Cost(time.perf_counter() - start, remark="" if result.complete else "budget")
+        # A copy of a log has no index yet, so building it is timed too.
+        seconds, result = timed(lambda method=method: taskmine.mine(replace(log), method=method))
+        yield method, Cost(seconds, remark="" if result.complete else "budget")
 
 
 def through_commands(path: Path, folder: Path) -> Iterator[tuple[str, Cost]]:

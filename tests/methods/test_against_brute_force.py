@@ -49,6 +49,7 @@ def test_batches_and_memory_limits_change_nothing(method, monkeypatch):
     monkeypatch.setattr(growth, "BATCH", 1)
     monkeypatch.setattr(orders, "BATCH", 2)
     monkeypatch.setattr(by_support, "KEPT_WINDOWS", 10)
+    monkeypatch.setattr(by_support, "KEPT_PER_EVENT", 0)
     assert sum(check(method, seed) > 0 for seed in range(2_000, 2_040)) > 15
 
 

@@ -20,4 +20,4 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr("taskmine.reading.text.BLOCK_BYTES", 300)
     monkeypatch.setattr("taskmine.reading.xes.BLOCK_BYTES", 300)
     monkeypatch.setattr("taskmine.reading.batches._ENOUGH_ROWS", 15)
-    monkeypatch.setattr("taskmine.reading.sessions._SORTED_AT_ONCE", 7)
+    monkeypatch.setattr("taskmine.reading.sessions._ROWS_AT_ONCE", 7)

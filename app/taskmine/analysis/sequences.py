@@ -42,7 +42,7 @@ def steps(usage: Usage) -> pl.DataFrame:
     """Each session's tasks in order, a row for the first occurrence of each run of one task."""
     occurrences = pl.DataFrame({"session": usage.session_of, "task": usage.occurrences.task})
     changes = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("session", "task"))
-    return occurrences.with_row_index("occurrence").filter(changes)
+    return occurrences.with_row_index("occurrence").filter(changes).set_sorted("session")
 
 
 def moves(folded: pl.DataFrame) -> pl.DataFrame:

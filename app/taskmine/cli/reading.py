@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,10 +17,22 @@ _REJECTIONS_SHOWN = 3
 
 
 def read_log(logs: Sequence[Path], options: ReadingOptions) -> Reading:
+    with log_in_use(logs, options) as reading:
+        return reading
+
+
+@contextmanager
+def log_in_use(logs: Sequence[Path], options: ReadingOptions) -> Iterator[Reading]:
+    """The hints are found and told while the caller gets on with the log."""
+    from concurrent.futures import ThreadPoolExecutor
+
     with progress_bar() as progress:
         reading = read_with_report(list(logs), options, progress)
     tell(reading, options, len(reading.log), len(reading.log.operations))
-    return reading
+    with ThreadPoolExecutor(1) as meanwhile:
+        told = meanwhile.submit(tell_hints, reading)
+        yield reading
+        told.result()
 
 
 def tell(reading: Reading, options: ReadingOptions, session_count: int, operation_count: int) -> None:
@@ -45,5 +58,8 @@ def tell(reading: Reading, options: ReadingOptions, session_count: int, operatio
         say(f"Rejected: {file}, line {line:,}: {reason}: {text[:100]!r}")
     if rows.rejected > _REJECTIONS_SHOWN:
         say("To get the other rejected rows, use `taskmine sessions` with --rejected FILE.")
+
+
+def tell_hints(reading: Reading) -> None:
     for hint in reading.hints:
         say(f"Hint: {hint.advice}")

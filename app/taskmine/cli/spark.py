@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from taskmine import spark
-from taskmine.cli.reading import tell
+from taskmine.cli.reading import tell, tell_hints
 from taskmine.cli.terminal import progress_bar, say
 from taskmine.errors import InputError
 from taskmine.mining import MiningOptions, Result
@@ -48,6 +48,7 @@ def read_on_spark(
             log = spark.read(list(logs), progress=progress, **asdict(reading), **asdict(sampling))
         with log:
             tell(log.reading, reading, len(log), len(log.census.operations))
+            tell_hints(log.reading)
             yield log
 
 

@@ -10,7 +10,8 @@ from taskmine.mining.offering import offer
 from taskmine.mining.search import Search
 from taskmine.mining.spans import ABSENT
 
-KEPT_WINDOWS = 10_000_000  # Up to this many, a finished size is kept to grow the next one from.
+# Up to this many windows, a finished size is kept to grow the next one from.
+KEPT_WINDOWS, KEPT_PER_EVENT = 10_000_000, 2
 
 
 class BySupport:
@@ -27,7 +28,7 @@ class BySupport:
             level = _Level(search, self.stream, self.unbroken, size)
             if not any(search.spread(level.explore, seeds)):
                 return
-            if level.finished_windows <= KEPT_WINDOWS:
+            if level.is_kept:
                 seeds = [
                     batch for found in level.finished for batch in level.hopeful(found).batches(self.stream)
                 ]
@@ -43,6 +44,10 @@ class _Level:
     finished: list[Frontier] = field(default_factory=list)
     finished_windows: int = 0
 
+    @property
+    def is_kept(self) -> bool:
+        return self.finished_windows <= max(KEPT_WINDOWS, KEPT_PER_EVENT * len(self.search.index.events))
+
     def explore(self, seed: Frontier) -> bool:
         """Offer the seed's patterns of the present size, and say whether there were any."""
         found_any = False
@@ -50,7 +55,7 @@ class _Level:
             found_any = True
             offer(self.search, found.members, found.supports, found.supports)
             self.finished_windows += len(found.windows)
-            if self.finished_windows <= KEPT_WINDOWS:
+            if self.is_kept:
                 self.finished.append(found)
         return found_any
 

@@ -4,6 +4,7 @@ A pattern carries its minimal windows: the stretches that hold it and have no sh
 a longer pattern are those of its prefix, each run on to the next event of the added operation.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -81,7 +82,9 @@ class Step(NamedTuple):
 class Tally(NamedTuple):
     """Working space for one pattern: what follows its windows."""
 
-    sightings: Ints  # A row per longer window: the window that it grows from, and its last position.
+    sightings: (
+        Ints  # Per longer window: the one that it grows from, its last position, and the operation there.
+    )
     followers: Longs  # The operations seen. The next six are per operation.
     supports: Longs
     costs: Longs
@@ -89,6 +92,20 @@ class Tally(NamedTuple):
     windows: Longs
     last_window: Longs  # Counted from 1.
     next_window: Longs  # Where the longer pattern's next window goes, or -1 if it is not kept.
+
+
+class _Spare(threading.local):
+    """A search's threads keep their working memory, since fresh memory is slow to touch."""
+
+    _rows = np.empty((2, 0, 3), np.int32)
+
+    def rows(self, count: int) -> Ints:
+        if self._rows.shape[1] < count:
+            self._rows = np.empty((2, count, 3), np.int32)
+        return self._rows
+
+
+_SPARE = _Spare()
 
 
 def single_operations(stream: Stream, *, first_only: bool = False) -> Frontier:
@@ -140,9 +157,9 @@ def grow(stream: Stream, frontier: Frontier, step: Step) -> Frontier:
     room = int(frontier.room(stream).sum())
     most_children = min(room // step.least_support, len(frontier.members) * stream.operations)
     parents, supports, costs, firsts, ends = np.empty((5, most_children), np.int64)
-    added, windows = np.empty((most_children, 1), np.int32), np.empty((room, 3), np.int32)
+    added, (windows, sightings) = np.empty((most_children, 1), np.int32), _SPARE.rows(room)
     children = Frontier(added, supports, costs, firsts, ends, windows)
-    tally = Tally(np.empty((room, 2), np.int32), *np.zeros((7, stream.operations + 1), np.int64))
+    tally = Tally(sightings, *np.zeros((7, stream.operations + 1), np.int64))
     count = _grow(stream, frontier, step, tally, children, parents)
     # Taking rows by number copies them, so that the spare room is let go.
     return children.take(np.arange(count))._replace(
@@ -157,7 +174,7 @@ def _grow(
 ) -> int:
     count = filled = 0
     for parent in range(len(frontier.members)):
-        sightings, followers = _look_ahead(stream, frontier, parent, step.most_cost, tally)
+        sightings, followers = _look_ahead(stream, frontier, parent, step, tally)
         for place in range(0 if step.repeats else frontier.members.shape[1]):
             tally.supports[frontier.members[parent, place]] = 0
 
@@ -176,9 +193,8 @@ def _grow(
             tally.supports[operation] = tally.costs[operation] = tally.windows[operation] = 0
             tally.last_window[operation] = 0
 
-        for sighting in range(0 if step.last else sightings):
-            window, position = tally.sightings[sighting, 0], tally.sightings[sighting, 1]
-            operation = stream.events[position]
+        for sighting in range(sightings):
+            window, position, operation = tally.sightings[sighting]
             place = tally.next_window[operation]
             if place >= 0:
                 children.windows[place, SESSION] = frontier.windows[window, SESSION]
@@ -189,15 +205,14 @@ def _grow(
 
 
 @subroutine
-def _look_ahead(
-    stream: Stream, frontier: Frontier, parent: int, most_cost: int, tally: Tally
-) -> tuple[int, int]:
-    """Note the first event of each operation after each window. Counts those events and their operations."""
+def _look_ahead(stream: Stream, frontier: Frontier, parent: int, step: Step, tally: Tally) -> tuple[int, int]:
+    """Note the first event of each operation after each window. Counts those kept, and the operations."""
     windows, end = frontier.windows, frontier.ends[parent]
     sightings = followers = session_began = 0
     for window in range(frontier.firsts[parent], end):
         coming = min(window + FETCH_AHEAD, end - 1)
-        prefetch(stream.events, windows[coming, STOP])
+        for position in range(windows[coming, STOP], windows[coming, STOP] + 48, 16):  # Three cache lines.
+            prefetch(stream.events, position)
         prefetch(stream.offsets, windows[coming, SESSION])
         session, began = windows[window, SESSION], windows[window, START]
         if not session_began or session != windows[window - 1, SESSION]:
@@ -208,7 +223,7 @@ def _look_ahead(
 
         for position in range(windows[window, STOP], limit):
             operation, cost = stream.events[position], position - began
-            if cost > most_cost:
+            if cost > step.most_cost:
                 break
             last_window = tally.last_window[operation]
             if last_window == window + 1:
@@ -225,5 +240,6 @@ def _look_ahead(
             tally.last_window[operation] = window + 1
             tally.windows[operation] += 1
             tally.sightings[sightings, 0], tally.sightings[sightings, 1] = window, position
-            sightings += 1
+            tally.sightings[sightings, 2] = operation
+            sightings += not step.last
     return sightings, followers

@@ -49,6 +49,7 @@ class Coder:
         self._dtype = _new_categories()
         self._anchor = pl.Series(dtype=self._dtype)  # polars forgets categories that no column uses.
         self._pieces: list[Codes] = [np.zeros(rows_before, np.uint8)]
+        self._values = [pl.Series([None], dtype=pl.String)]
         self.distinct = 0
 
     def add(self, categories: pl.Series) -> None:
@@ -60,7 +61,9 @@ class Coder:
     def _codes_of(self, distinct: pl.Series) -> pl.Series:
         self._anchor = distinct.cast(self._dtype)
         codes = self._anchor.to_physical().to_numpy() + 1
-        self.distinct = max(self.distinct, int(codes.max()))
+        new = np.flatnonzero(codes > self.distinct)
+        self._values.append(distinct.gather(new[np.argsort(codes[new])]))
+        self.distinct += len(new)
         return pl.Series(codes.astype(np.min_scalar_type(self.distinct)))
 
     def skip(self, rows: int) -> None:
@@ -70,9 +73,7 @@ class Coder:
         """The codes, and the value of each. Values that are equal once normalised share a code."""
         codes = np.concatenate(self._pieces)
         self._pieces.clear()
-        raw = pl.concat(
-            [pl.Series([None], dtype=pl.String), self._dtype.categories.to_series().head(self.distinct)]
-        )
+        raw = pl.concat(self._values, rechunk=True)
         values = normalised(raw)
         if values is raw or values.n_unique() == len(values):
             return codes, values

@@ -16,7 +16,16 @@ from taskmine.reading.coder import Coder, Codes, categorised
 from taskmine.reading.layout import Layout
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.rows import Extract
-from taskmine.reading.sessions import Events, Indexes, arrange, first_occurrences, known_values, newest_first
+from taskmine.reading.sessions import (
+    Events,
+    Indexes,
+    Order,
+    arrange,
+    first_occurrences,
+    known_values,
+    newest_first,
+    picked,
+)
 from taskmine.reading.table import FILE, as_text, quoted
 
 _NO_TIME = np.iinfo(np.int64).min
@@ -26,17 +35,18 @@ class _Numbers:
     """A column of numbers that most logs lack, or hold only zeros in. It takes no room until it is used."""
 
     def __init__(self) -> None:
-        self._pieces: list[tuple[int, np.ndarray]] = []
+        self._column: np.ndarray | None = None
 
     def add(self, first_row: int, values: np.ndarray) -> None:
         if values.any():
-            self._pieces.append((first_row, values))
+            self._column = np.zeros(0, values.dtype) if self._column is None else self._column
+            self._column.resize(first_row + len(values), refcheck=False)  # Grows in place, with zeros.
+            self._column[first_row:] = values
 
     def finish(self, rows: int) -> np.ndarray | None:
-        column = np.zeros(rows, self._pieces[0][1].dtype) if self._pieces else None
-        while column is not None and self._pieces:
-            first_row, values = self._pieces.pop()
-            column[first_row : first_row + len(values)] = values
+        column, self._column = self._column, None
+        if column is not None:
+            column.resize(rows, refcheck=False)
         return column
 
 
@@ -110,8 +120,11 @@ class Collector(Accounts):
             session if trace is None else np.where(trace > 0, trace + np.uint32(len(session_ids)), session)
         )
         is_in_order = all(layout.is_in_order for layout in self.layouts)
-        files = list(pairwise([*self._file_starts.values(), self._size])) if may_reverse else []
-        backwards = newest_first(files, stream, user, None if is_in_order else time)
+        backwards = np.empty((0, 2), np.int64)
+        if may_reverse and time is not None and not is_in_order:
+            backwards = newest_first(
+                list(pairwise([*self._file_starts.values(), self._size])), stream, user, time
+            )
         events = Events(
             stream[kept],
             user[kept],
@@ -129,14 +142,14 @@ class Collector(Accounts):
         )
         del events, numbers, stream
         order = order if isinstance(kept, slice) else kept[order]
-        self.duplicates, self.first_rows = self._size - len(order), order[offsets[:-1]]
+        self.duplicates, self.first_rows = self._size - int(offsets[-1]), picked(order, offsets[:-1])
         owners = users[known_values(user[order], offsets, last=True)]
         operations, codes = _in_name_order(*self._roles["operation"].finish(), order)
         return Log(
             operations=operations,
             events=codes,
             offsets=offsets,
-            session_ids=_ids(session_ids[session[self.first_rows]], owners),
+            session_ids=_ids(session[self.first_rows], session_ids, owners),
             users=owners.alias("") if owners.count() else None,
             times=None if time is None else _filled(time[order], offsets),
             attributes=self._session_attributes(order, offsets),
@@ -160,12 +173,12 @@ class Collector(Accounts):
         codes = np.repeat(np.arange(1, len(names) + 1, dtype=np.uint32), lengths)
         return codes, pl.Series([None, *files_as_users(names)])
 
-    def _session_attributes(self, order: Indexes, offsets: Indexes) -> pl.DataFrame:
+    def _session_attributes(self, order: Order, offsets: Indexes) -> pl.DataFrame:
         columns = {}
         for name, coder in self._attributes.items():
             if coder and coder.distinct:
                 codes, values = coder.finish()
-                firsts = codes[order[offsets[:-1]]]
+                firsts = codes[self.first_rows]
                 columns[name] = values[firsts if firsts.all() else known_values(codes[order], offsets)]
         return pl.DataFrame(columns)
 
@@ -197,7 +210,7 @@ def check_operations(count: int, layout: Layout, limit: int | None = None) -> No
         )
 
 
-def _in_name_order(codes: Codes, names: pl.Series, order: Indexes) -> tuple[tuple[str, ...], np.ndarray]:
+def _in_name_order(codes: Codes, names: pl.Series, order: Order) -> tuple[tuple[str, ...], np.ndarray]:
     codes = codes[order]
     is_used = np.zeros(len(names), np.bool_)
     is_used[codes] = True
@@ -207,10 +220,11 @@ def _in_name_order(codes: Codes, names: pl.Series, order: Indexes) -> tuple[tupl
     return tuple(used["name"]), new_codes[codes]
 
 
-def _ids(given: pl.Series, users: pl.Series) -> pl.Series:
+def _ids(codes: Codes, names: pl.Series, users: pl.Series) -> pl.Series:
     """An id that users share becomes `user/id`. A session with none is numbered per user: `user-3`."""
+    given = names[codes]
     ids = pl.DataFrame({"id": given, "user": users})
-    if users.count() and (is_shared := given.is_duplicated() & given.is_not_null()).any():
+    if users.count() and (is_shared := pl.Series((np.bincount(codes)[codes] > 1) & (codes > 0))).any():
         with_user = pl.concat_str("user", "id", separator="/", ignore_nulls=True)
         ids = ids.with_columns(id=pl.when(is_shared).then(with_user).otherwise("id"))
     if given.has_nulls():

@@ -1,5 +1,6 @@
 """From coded events in file order to sessions: duplicates, order and cuts. Pure functions over arrays."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 from taskmine.reading.coder import Codes
 
 Indexes = NDArray[np.int64]
+Order = Indexes | slice  # The slice leaves all rows in place. Many logs come in order, and it spares copies.
 Marks = NDArray[np.bool_]
 
-_SORTED_AT_ONCE = 1_000_000
+_ROWS_AT_ONCE = 250_000
 # A file sorted newest first may have a few stragglers.
 _FALLS_PER_RISE = 20
 
@@ -38,7 +40,7 @@ def first_occurrences(keys: NDArray[np.uint64]) -> Marks:
     return is_first
 
 
-def arrange(events: Events, gap: int, is_per_user: bool, is_in_order: bool) -> tuple[Indexes, Indexes]:
+def arrange(events: Events, gap: int, is_per_user: bool, is_in_order: bool) -> tuple[Order, Indexes]:
     """The rows in their final order, and the offsets of the sessions within that order.
 
     A stream is a session id's events or, for rows without one, a user's. Streams come in order of first
@@ -46,30 +48,36 @@ def arrange(events: Events, gap: int, is_per_user: bool, is_in_order: bool) -> t
     """
     stream = _streams(events.session, events.user)
     time = None if is_in_order else events.time
-    order = np.arange(len(stream))
-    for start, stop in events.backwards.tolist():
-        order[start:stop] = order[start:stop][::-1]
-        stream[start:stop] = stream[start:stop][::-1]
-    order, opens = _grouped(order, stream)
+    order = _turned_round(events.backwards, len(stream))
+    order, opens = _grouped(order, stream[order])
     del stream
     if time is not None:
-        _sort_within_streams(order, opens, [time, *events.ties])
+        order = _sorted_within_streams(order, opens, [time, *events.ties])
     if is_per_user and events.session.any() and events.user.any():
         order, opens = _apart_per_user(order, opens, events.user[order])
     if events.time is not None and not events.session.all():
-        opens[1:] |= (np.diff(events.time[order]) > gap) & (events.session[order[1:]] == 0)
-    return order, np.append(np.flatnonzero(opens), len(order))
+        opens[1:] |= (np.diff(events.time[order]) > gap) & (events.session[order][1:] == 0)
+    return order, np.append(np.flatnonzero(opens), len(opens))
+
+
+def picked(order: Order, places: Indexes) -> Indexes:
+    """The rows at these places in the order."""
+    return places if isinstance(order, slice) else order[places]
 
 
 def newest_first(
-    files: list[tuple[int, int]], session: Codes, user: Codes, time: NDArray[np.int64] | None
+    files: list[tuple[int, int]], session: Codes, user: Codes, time: NDArray[np.int64]
 ) -> Indexes:
     """The files that are sorted that way. Each is a start and a stop."""
+
+    def trend(start: int, stop: int) -> Trend:
+        rows = slice(start, min(start + _ROWS_AT_ONCE + 1, stop))
+        return Trend.of(time[rows], _streams(session[rows], user[rows]))
+
     found = [
         (start, stop)
         for start, stop in files
-        if time is not None
-        and Trend.of(time[start:stop], _streams(session[start:stop], user[start:stop])).is_newest_first
+        if Trend.total(trend(first, stop) for first in range(start, stop, _ROWS_AT_ONCE)).is_newest_first
     ]
     return np.array(found, np.int64).reshape(-1, 2)
 
@@ -104,6 +112,10 @@ class Trend(NamedTuple):
             )
         )
 
+    @classmethod
+    def total(cls, trends: Iterable["Trend"]) -> "Trend":
+        return cls(*map(sum, zip(*trends, strict=True)))
+
     @property
     def is_newest_first(self) -> bool:
         """Whether times fall through the whole file, or through each stream where they come in turn."""
@@ -115,8 +127,17 @@ class Trend(NamedTuple):
 
 def _streams(session: Codes, user: Codes) -> Codes:
     if session.all() or not session.any():
-        return (session if session.any() else user).copy()
+        return session if session.any() else user
     return np.where(session > 0, session, user + np.uint32(session.max()) + 1)
+
+
+def _turned_round(files: Indexes, rows: int) -> Order:
+    if not len(files):
+        return slice(None)
+    order = np.arange(rows)
+    for start, stop in files.tolist():
+        order[start:stop] = order[start:stop][::-1]
+    return order
 
 
 def _changes(values: np.ndarray) -> Marks:
@@ -125,7 +146,7 @@ def _changes(values: np.ndarray) -> Marks:
     return changes
 
 
-def _grouped(order: Indexes, keys: np.ndarray) -> tuple[Indexes, Marks]:
+def _grouped(order: Order, keys: np.ndarray) -> tuple[Order, Marks]:
     """Bring rows with equal keys together, keeping their order, and mark where each group opens."""
     opens = _changes(keys)
     run_starts = np.flatnonzero(opens)
@@ -140,17 +161,16 @@ def _grouped(order: Indexes, keys: np.ndarray) -> tuple[Indexes, Marks]:
     packed |= np.arange(len(keys), dtype=np.uint32)
     packed.sort()
     packed &= 2**32 - 1
-    return order[packed], _changes(keys[packed])
+    return picked(order, packed), _changes(keys[packed])
 
 
-def _sort_within_streams(order: Indexes, opens: Marks, keys: list[np.ndarray]) -> None:
-    """In place, and a slice of whole streams at a time, which bounds the memory and skips what is sorted."""
+def _sorted_within_streams(order: Order, opens: Marks, keys: list[np.ndarray]) -> Order:
+    """A slice of whole streams at a time, which bounds the memory and skips what is sorted."""
     starts = np.flatnonzero(opens)
-    cuts = starts[np.unique(np.searchsorted(starts, np.arange(0, len(order), _SORTED_AT_ONCE), "right") - 1)]
-    for start, stop in pairwise([*cuts.tolist(), len(order)]):
-        rows = order[start:stop]
-        columns = [key[rows] for key in keys]
-        is_tied, is_misplaced = ~opens[start + 1 : stop], np.zeros(len(rows) - 1, np.bool_)
+    cuts = starts[np.unique(np.searchsorted(starts, np.arange(0, len(opens), _ROWS_AT_ONCE), "right") - 1)]
+    for start, stop in pairwise([*cuts.tolist(), len(opens)]):
+        columns = [key[start:stop] if isinstance(order, slice) else key[order[start:stop]] for key in keys]
+        is_tied, is_misplaced = ~opens[start + 1 : stop], np.zeros(stop - start - 1, np.bool_)
         for column in columns:
             is_misplaced |= is_tied & (column[1:] < column[:-1])
             is_tied &= column[1:] == column[:-1]
@@ -162,22 +182,22 @@ def _sort_within_streams(order: Indexes, opens: Marks, keys: list[np.ndarray]) -
         chosen = np.flatnonzero(is_unsorted[stream])
         frame = pl.DataFrame([column[chosen] for column in (stream, *columns)], orient="col")
         ranking = frame.select(pl.arg_sort_by(frame.columns, maintain_order=True)).to_series().to_numpy()
-        rows[chosen] = rows[chosen[ranking]]
+        order = np.arange(len(opens)) if isinstance(order, slice) else order
+        order[start + chosen] = order[start + chosen[ranking]]
+    return order
 
 
-def _apart_per_user(order: Indexes, opens: Marks, user: Codes) -> tuple[Indexes, Marks]:
+def _apart_per_user(order: Order, opens: Marks, user: Codes) -> tuple[Order, Marks]:
     """Split the session ids that several users share. A row with no user goes with the user before it."""
-    offsets = np.append(np.flatnonzero(opens), len(order))
-    lengths = np.diff(offsets)
-    first_user = np.repeat(known_values(user, offsets), lengths)
-    if not ((user != first_user) & (user > 0)).any():
+    offsets = np.append(np.flatnonzero(opens), len(opens))
+    if not (_changes(user) & ~opens).any():
         return order, opens
     if not user.all():
-        user = np.where(opens, first_user, user)
+        user = np.where(opens, np.repeat(known_values(user, offsets), np.diff(offsets)), user)
         user = user[
             np.maximum.accumulate(np.where(opens | (user > 0), np.arange(len(user), dtype=np.uint32), 0))
         ]
     run_starts = np.flatnonzero(opens | _changes(user))
     pairs = np.cumsum(opens)[run_starts] << 32 | user[run_starts]
     keys = pl.Series(pairs).rank("dense").to_numpy()
-    return _grouped(order, np.repeat(keys, np.diff(run_starts, append=len(order))))
+    return _grouped(order, np.repeat(keys, np.diff(run_starts, append=len(opens))))

@@ -76,7 +76,7 @@ def _is_newest_first(stretches: Sequence[Stretch], is_month_first: bool) -> bool
         ends = before.ends[1], after.ends[0]
         times = np.array([end[is_month_first] or 0 for end in ends])
         trends.append(Trend.of(times, np.array([end[-1] for end in ends], np.uint64)))
-    return Trend(*np.sum(trends, axis=0).tolist()).is_newest_first
+    return Trend.total(trends).is_newest_first
 
 
 def without_duplicates(parts: "RDD[Part]", order: Order, rows: int) -> "RDD[Part]":

@@ -16,6 +16,7 @@ from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
 
+from taskmine import memory
 from taskmine.errors import InputError, TaskmineError
 
 if TYPE_CHECKING:
@@ -28,9 +29,7 @@ _SETTINGS = {
     "spark.ui.showConsoleProgress": "false",
     # Spark already runs a task on every core.
     "spark.executorEnv.POLARS_MAX_THREADS": "1",
-    # Memory that is handed back after each batch is slow to get again.
-    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**28),
-    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(2**25),
+    **{f"spark.executorEnv.{name}": value for name, value in memory.SETTINGS.items()},
     # The files have just been listed. Spark would list them again with a task for each.
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
     # pandas and polars write nanosecond times, which Spark refuses unless it may read them as numbers.

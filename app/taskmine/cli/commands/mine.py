@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from taskmine.cli.app import AsCsv, AsJson, command
-from taskmine.cli.reading import read_log
+from taskmine.cli.reading import log_in_use
 from taskmine.cli.spark import MASTER, Addresses, Labelled, mine_on_spark, read_on_spark
 from taskmine.cli.terminal import print_json, print_table, progress_bar, say
 from taskmine.errors import InputError
@@ -45,8 +45,7 @@ def mine(
     elif labelled is not None or sampling != Sampling():
         raise InputError("--sample-sessions, --seed and --labelled go with --spark MASTER.")
     else:
-        read = read_log([Path(each) for each in logs], reading)
-        with progress_bar() as progress:
+        with log_in_use([Path(each) for each in logs], reading) as read, progress_bar() as progress:
             result = mine_log(read.log, progress=progress, **asdict(mining))
         said = {hint.advice for hint in read.hints}
     print_result(result, as_json=as_json, as_csv=as_csv)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.compiled import Ints, inlined, kernel
-from taskmine.mining.tasks.book import Book
+from taskmine.mining.compiled import Indexes, Ints, Words, bit_at, inlined, kernel, unshared
+from taskmine.mining.tasks.book import SIGNATURE_WORDS, Book
 from taskmine.mining.tasks.forms import FIXED, INVERSION_BITS, PLACING_BITS, add_step
 from taskmine.mining.tasks.stream import END, Floats, Records
 
@@ -46,13 +46,17 @@ class _Room(NamedTuple):
     attempts: Records  # The live ones come first, in the order in which they began.
     cursors: Records
     last_seen: Ints  # Per operation.
+    opening: Indexes  # The forms that could begin at the present event.
+    coming: Words
 
 
 def best_parses(stream: Ints, book: Book, bans: Ints) -> Trellis:
     forms, starts = np.full((2, len(stream) + 1), -1, np.int32)
     trellis = Trellis(np.zeros(len(stream) + 1), forms, starts)
     cursors = np.full(CURSOR.itemsize * len(book.forms), -1, np.int8).view(CURSOR)
-    room = _Room(np.empty(MOST_ATTEMPTS, ATTEMPT), cursors, np.full(len(book.signatures), -1, np.int32))
+    last_seen, opening = np.full(len(book.signatures), -1, np.int32), unshared(len(book.forms), np.uint32)
+    coming = unshared(SIGNATURE_WORDS, np.uint64)
+    room = _Room(np.empty(MOST_ATTEMPTS, ATTEMPT), cursors, last_seen, opening, coming)
     _search(stream, book, bans, trellis, room)
     return trellis
 
@@ -68,7 +72,7 @@ def _search(stream: Ints, book: Book, bans: Ints, trellis: Trellis, room: _Room)
         alive = _begin_attempts(
             stream, book, room, position, so_far, bans[session] if len(bans) else -1, alive
         )
-        coming = _coming_forms(stream, book, position, LONGEST_GAP)
+        _note_coming_forms(stream, book, position, LONGEST_GAP, room.coming)
         best, kept = so_far, 0
         for index in range(alive):
             attempt = room.attempts[np.uint32(index)]
@@ -82,7 +86,7 @@ def _search(stream: Ints, book: Book, bans: Ints, trellis: Trellis, room: _Room)
                     best = closed
                     trellis.form[position + 1] = attempt["form"]
                     trellis.start[position + 1] = attempt["start"]
-            elif _is_among(attempt["form"], coming) and attempt["gap"] < min(
+            elif _is_among(attempt["form"], bit_at(attempt["form"]), room.coming) and attempt["gap"] < min(
                 attempt["distinct"], LONGEST_GAP
             ):
                 attempt["gap"] += 1
@@ -99,12 +103,17 @@ def _begin_attempts(
     stream: Ints, book: Book, room: _Room, position: int, saved: float, banned: int, alive: int
 ) -> int:
     """Point each form that has this event's operation at that step, and begin an attempt at it here."""
-    operation, coming = stream[position], _coming_forms(stream, book, position, 2)
-    for holder in range(book.holder_offsets[operation], book.holder_offsets[operation + 1]):
-        step = book.holders[np.uint32(holder)]
-        form = book.form_of[step]
-        room.cursors[form]["step_at"], room.cursors[form]["step"] = position, step
-        if book.openers[step] and _is_among(form, coming) and form != banned and alive < MOST_ATTEMPTS:
+    _note_coming_forms(stream, book, position, 2, room.coming)
+    first, stop = book.holder_offsets[stream[position]], book.holder_offsets[stream[position] + 1]
+    opening = np.uint64(0)
+    for place in range(np.uint64(first), np.uint64(stop)):
+        holder = book.holders[place]
+        form = room.opening[opening] = holder["form"]
+        room.cursors[form]["step_at"], room.cursors[form]["step"] = position, holder["step"]
+        opening += np.uint64(_is_among(form, holder["opening"], room.coming))
+    for place in range(opening):
+        form = room.opening[place]
+        if form != banned and alive < MOST_ATTEMPTS:
             attempt = room.attempts[np.uint32(alive)]
             attempt["form"], attempt["start"], attempt["saved"] = form, position, saved
             attempt["distinct"] = attempt["newest"] = attempt["low"] = attempt["high"] = 0
@@ -153,16 +162,17 @@ def _keep_unless_beaten(
 
 
 @inlined
-def _coming_forms(stream: Ints, book: Book, position: int, reach: int) -> np.uint64:
+def _note_coming_forms(stream: Ints, book: Book, position: int, reach: int, coming: Words) -> None:
     """The signature of the next few events. An attempt with no step among them has no future."""
-    signature = np.uint64(0)
+    for word in range(SIGNATURE_WORDS):
+        coming[word] = 0
     for ahead in range(position + 1, position + reach + 1):
         if stream[ahead] == END:
             break
-        signature |= book.signatures[stream[ahead]]
-    return signature
+        for word in range(SIGNATURE_WORDS):
+            coming[word] |= book.signatures[np.uint32(stream[ahead]), word]
 
 
 @inlined
-def _is_among(form: int, signature: np.uint64) -> bool:
-    return bool(signature >> np.uint64(form & 63) & np.uint64(1))
+def _is_among(form: int, bit: np.uint64, signature: Words) -> bool:
+    return bool(signature[np.uint32(form // 64 % SIGNATURE_WORDS)] & bit)

@@ -18,7 +18,7 @@ from taskmine.mining.tasks.forms import (
 )
 from taskmine.mining.tasks.ordering import mend_order, note_inversions
 from taskmine.mining.tasks.pricing import Census, Totals, price
-from taskmine.mining.tasks.stream import Floats, Mask
+from taskmine.mining.tasks.stream import Floats, Mask, Records
 
 MOST_MOVES = 4  # Of steps within the usual order, in one fitting.
 
@@ -55,32 +55,24 @@ class Fitter:
         repeats, inverted = np.zeros((2, MOST_STEPS, MOST_STEPS), np.int64)
         members = np.zeros(MOST_STEPS, np.int32)
         self.census = Census(usage, used, members, present, events, unexplained, repeats, inverted, sizes)
+        self._steps = np.empty(MOST_STEPS, STEP)
 
     def fit(self, context: Context, starts: Ints, stops: Ints) -> Form | None:
         """None unless enough stretches hold two or more steps, and two steps are in half of those."""
         if len(starts) < FEWEST_OCCURRENCES:
             return None
         census, starts, stops = self.census, starts.copy(), stops.copy()
-        size = _choose_steps(context, starts, stops, census)
-        totals = _count_occurrences(context, starts, stops, census, size)
-        for _ in range(MOST_MOVES):
-            if not totals.inversions or not mend_order(census, size, totals.occurrences):
-                break
-            totals = _count_occurrences(
-                context, starts[: totals.occurrences], stops[: totals.occurrences], census, size
-            )
-        count, present = totals.occurrences, census.present[:size].copy()
-        if count < FEWEST_OCCURRENCES or np.count_nonzero(2 * present >= count) < 2:
+        size, count, prices = _fit(context, starts, stops, census, self._steps)
+        if not count:
             return None
-        steps = np.empty(size, STEP)
-        outlier_bits, strictness, spelling, description = price(census, totals, context.shares, steps)
+        outlier_bits, strictness, spelling, description = prices
         return Form(
-            steps=steps,
+            steps=self._steps[:size].copy(),
             outlier_bits=outlier_bits,
             strictness=strictness,
             starts=starts[:count],
             stops=stops[:count],
-            present=present,
+            present=census.present[:size].copy(),
             explained=census.events[:size].copy(),
             gained=census.unexplained[:size].copy(),
             spelling_bits=spelling,
@@ -89,6 +81,26 @@ class Fitter:
 
 
 @kernel
+def _fit(
+    context: Context, starts: Ints, stops: Ints, census: Census, steps: Records
+) -> tuple[int, int, tuple[float, int, float, float]]:
+    """Gives the number of steps, that of occurrences (0 if there is no form), and what `price` does."""
+    size = _choose_steps(context, starts, stops, census)
+    totals = _count_occurrences(context, starts, stops, census, size)
+    for _ in range(MOST_MOVES):
+        if not totals.inversions or not mend_order(census, size, totals.occurrences):
+            break
+        count = totals.occurrences
+        totals = _count_occurrences(context, starts[:count], stops[:count], census, size)
+    usual_steps = 0
+    for step in range(size):
+        usual_steps += 2 * census.present[step] >= totals.occurrences
+    if totals.occurrences < FEWEST_OCCURRENCES or usual_steps < 2:
+        return 0, 0, (0.0, 0, 0.0, 0.0)
+    return size, totals.occurrences, price(census, totals, context.shares, steps[:size])
+
+
+@subroutine
 def _choose_steps(context: Context, starts: Ints, stops: Ints, census: Census) -> int:
     """Put the operations that are no mere bystanders in `census.members`, in their usual order."""
     kinds, count, size = 0, len(starts), 0
@@ -147,7 +159,7 @@ def _is_step(usage: np.void, count: int, inside: float, at_ends: float, share: f
     return count * divergence(seen, chance) > -math.log2(share)
 
 
-@kernel
+@subroutine
 def _count_occurrences(context: Context, starts: Ints, stops: Ints, census: Census, size: int) -> Totals:
     """Trim the stretches to their steps and move those with two or more to the front."""
     for step in range(size):

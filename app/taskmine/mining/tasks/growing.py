@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskmine.mining.budget import Budget
+from taskmine.mining.budget import Budget, spread
 from taskmine.mining.compiled import Ints, Longs, kernel
 from taskmine.mining.tasks.candidates import Candidate, recurring_sets, tokens_of
 from taskmine.mining.tasks.circles import circles
@@ -35,7 +35,8 @@ def grow(ledger: Ledger, tries: Counter[frozenset[int]], thrift: float, budget: 
     layout = _layout_of(ledger)
     tokens = tokens_of(layout.tokens, len(ledger.counts))
     most = max(FEWEST_CANDIDATES, int(np.count_nonzero(tokens.counts >= FEWEST_OCCURRENCES)) // 4)
-    candidates = [*circles(tokens), *recurring_sets(tokens, most)]
+    found = spread(list, [recurring_sets(tokens, most), circles(tokens)], budget)
+    candidates: list[Candidate] = [*found[1], *found[0]]
     queue = sorted((-candidate.promise, index) for index, candidate in enumerate(candidates))
     appraiser = _Appraiser(ledger, layout, thrift)
     barred = {form.key for form in ledger.forms} | {key for key in tries if tries[key] >= MOST_TRIES}

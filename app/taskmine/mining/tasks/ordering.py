@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from taskmine.mining.compiled import kernel, lowest_bit, subroutine
+from taskmine.mining.compiled import lowest_bit, subroutine
 from taskmine.mining.tasks.pricing import Census
 
 
@@ -18,7 +18,7 @@ def note_inversions(census: Census, step: int, low: np.uint64, high: np.uint64) 
             seen &= seen - np.uint64(1)
 
 
-@kernel
+@subroutine
 def mend_order(census: Census, size: int, count: int) -> bool:
     """Move the step that is most out of place, if any clearly is. A few strays can drag its mean far off."""
     most, moved, target = 0.0, 0, 0

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from taskmine.mining.compiled import Ints, Longs, kernel, subroutine
+from taskmine.mining.compiled import Ints, Longs, subroutine
 from taskmine.mining.tasks.forms import (
     FIXED,
     INVERSION_BITS,
@@ -40,7 +40,7 @@ class Totals(NamedTuple):
     jumps: int  # and those pairs with no other first appearance between.
 
 
-@kernel
+@subroutine
 def price(census: Census, totals: Totals, shares: Floats, steps: Records) -> tuple[float, int, float, float]:
     """Fill in the steps. Gives the bits per outlier, the strictness, and the bits to spell and describe."""
     count, outliers = totals.occurrences, totals.outliers

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from taskmine.mining.compiled import Ints, Longs
+from taskmine.mining.compiled import Ints, Longs, kernel
 from taskmine.mining.tasks.forms import Form
 from taskmine.mining.tasks.ledger import Ledger
-from taskmine.mining.tasks.stream import END, Mask, positions_in
+from taskmine.mining.tasks.stream import END, Mask
 
 ALWAYS = 0.9
 FARTHEST = 12  # In events.
@@ -49,18 +49,27 @@ def _stretched(starts: Ints, stops: Ints, own: Mask, reach: Longs, direction: in
 
 def _steady_reaches(stream: Ints, form: Form, direction: int) -> Iterator[Longs]:
     """Step out from each occurrence's outermost constant step, while nearly all meet the same operation."""
-    positions, offsets = positions_in(form.starts, form.stops)
-    constant = form.operations[form.present >= ALWAYS * form.count]
-    is_constant = (stream[positions, None] == constant).any(axis=1)
-    reach = direction * np.maximum.reduceat(
-        np.where(is_constant, direction * positions, -len(stream)), offsets[:-1]
-    )
-    going = np.logical_or.reduceat(is_constant, offsets[:-1])
+    reach, constant = np.empty(form.count, np.int64), form.operations[form.present >= ALWAYS * form.count]
+    _find_outermost(stream, form.starts, form.stops, constant, direction, reach)
+    going = np.abs(reach) < len(stream)
     for _ in range(FARTHEST):
         beside = np.where(going, stream[(reach + direction) % len(stream)], END)
         usual = np.sort(beside)[len(beside) // 2]
         going = beside == usual
-        if usual == END or going.mean() < ALWAYS:
+        if usual == END or np.count_nonzero(going) / len(going) < ALWAYS:
             return
         reach = reach + direction * going
         yield reach
+
+
+@kernel
+def _find_outermost(
+    stream: Ints, starts: Ints, stops: Ints, steps: Ints, direction: int, reach: Longs
+) -> None:
+    """In each stretch, where the last of these steps lies in that direction. With none, off the stream."""
+    for stretch in range(len(starts)):
+        outermost = -len(stream)
+        for position in range(starts[stretch], stops[stretch]):
+            for step in steps:
+                outermost = max(outermost, direction * position if stream[position] == step else outermost)
+        reach[stretch] = direction * outermost
