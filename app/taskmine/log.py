@@ -102,5 +102,13 @@ def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     return offsets
 
 
+def among(values: NDArray[np.integer], few: Iterable[int]) -> NDArray[np.bool_]:
+    """As `np.isin`, which takes several times as long if there are only a few to look for."""
+    found = np.zeros(len(values), np.bool_)
+    for each in few:
+        found |= values == each
+    return found
+
+
 def _as_list(session: Sequence[str]) -> list[str]:
     return session if isinstance(session, list) else list(session)

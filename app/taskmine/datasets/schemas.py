@@ -61,6 +61,6 @@ class SessionReply(Reply):
             events=len(session.events),
             offset=paging.offset,
             operations=[names[code] for code in session.events[shown].tolist()],
-            times=None if session.times is None else list(map(as_time, session.times[shown].tolist())),
+            times=None if session.times is None else list(map(as_time, session.times[shown].to_list())),
             **more,
         )

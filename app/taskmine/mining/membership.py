@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from taskmine.log import among
 from taskmine.mining.evidence import Support, Windows
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def tight_stretches(
 
     Gives the member events' positions and, as indexes into those, each stretch's first and last.
     """
-    positions = np.flatnonzero(np.isin(events, members))
+    positions = np.flatnonzero(among(events, members.tolist()))
     order = np.argsort(events[positions], kind="stable")
     repeats = np.diff(events[positions[order]], prepend=-1) == 0
     first_sights = order[~repeats]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from taskmine.log import among
 from taskmine.mining import membership
 from taskmine.mining.evidence import Support, Windows
 from taskmine.mining.methods import FEWEST_OUTLIERS, UNBROKEN, Method
@@ -88,7 +89,7 @@ def _ordered_stretches(
     events: NDArray[np.int32], members: NDArray[np.int32]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
     """As `tight_stretches`, from each event of the first member through the others in order."""
-    positions = np.flatnonzero(np.isin(events, members))
+    positions = np.flatnonzero(among(events, members.tolist()))
     member_events = events[positions]
     firsts = lasts = np.flatnonzero(member_events == members[0])
     for member in members[1:]:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from taskmine.analysis.anatomy import anatomy, events_within, marks
 from taskmine.analysis.overview import histogram
 from taskmine.analysis.sampling import View
-from taskmine.log import Log
+from taskmine.log import Log, among
 from taskmine.mining.evidence import Support, supporting
 from taskmine.mining.tasks.model import Occurrences
 from taskmine.runs.entries import Entry
@@ -105,4 +105,4 @@ def seed_of(entry: Entry) -> int:
 
 
 def _own(tasks: NDArray[np.int32], entry: Entry) -> NDArray[np.intp]:
-    return np.flatnonzero(np.logical_or.reduce([tasks == position for position in entry.positions]))
+    return np.flatnonzero(among(tasks, entry.positions))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -37,11 +38,9 @@ class Entry:
         """Whether it has occurrences. A set typed into the task list has only the paper's windows."""
         return self.pattern.ranking.method == "tasks" and self.pattern.position is not None
 
-    @property
+    @cached_property
     def label(self) -> str:
-        operations = self.pattern.operations
-        more = f" and {len(operations) - LABELLED_OPERATIONS} more" * (len(operations) > LABELLED_OPERATIONS)
-        return self.name or ", ".join(operations[:LABELLED_OPERATIONS]) + more
+        return self.name or label_of(self.pattern.operations)
 
     @property
     def positions(self) -> list[int]:
@@ -58,6 +57,11 @@ class Entry:
         steps = [each.operations + each.details.get("optional", []) for each in forms]
         steps += [variant["operations"] for each in forms for variant in each.details.get("variants", [])]
         return set().union(*steps)
+
+
+def label_of(operations: Sequence[str]) -> str:
+    more = f" and {len(operations) - LABELLED_OPERATIONS} more" * (len(operations) > LABELLED_OPERATIONS)
+    return ", ".join(operations[:LABELLED_OPERATIONS]) + more
 
 
 class Curation:
@@ -87,6 +91,9 @@ class Curation:
             elif key in self.choices and self.choices[key].dismissed:
                 self.dismissed[key] = task
 
+    def name_of(self, key: str) -> str:
+        return self.choices[key].name if key in self.choices else ""
+
     def chain(self, key: str) -> list[str]:
         """This key, the one it was merged into, and so on."""
         keys = [key]
@@ -113,7 +120,7 @@ def entries_of(
     return [
         Entry(
             pattern,
-            name=choice.name if (choice := curation.choices.get(pattern.key)) else "",
+            name=curation.name_of(pattern.key),
             rating=ratings.get(pattern.key, RatingSummary()),
             dismissed=pattern.key in curation.dismissed,
             merged=curation.merged_into.get(pattern.key, ()),

@@ -11,7 +11,9 @@ from sqlalchemy.orm import Session
 
 from taskmine.analysis.anatomy import events_within
 from taskmine.analysis.sampling import Order, View
+from taskmine.log import among
 from taskmine.mining.evidence import Support, windows
+from taskmine.mining.tasks.model import Occurrences
 from taskmine.runs.digests import SAMPLED_SESSIONS, Source, digest_for, seed_of, whole_support
 from taskmine.runs.entries import Entry
 from taskmine.runs.occurrences import occurrences_in
@@ -68,7 +70,7 @@ def rows_of(entry: Entry, found: Slice[Example], order: Order) -> list[ExampleRo
         outliers = np.full(len(spans), example.outliers)
         if entry.is_task:
             owner, codes = events_within(events, spans[:, 0], spans[:, 1])
-            is_outlier = ~np.isin(codes, list(marker.members | marker.background))
+            is_outlier = ~marker.is_expected[codes]
             outliers = np.bincount(owner[is_outlier], minlength=len(spans))
         windows_as_sessions = Support(np.arange(len(spans), dtype=np.int32), outliers.astype(np.int32))
         for shown in View(order if per_session > 1 else "best").first(
@@ -82,12 +84,16 @@ def rows_of(entry: Entry, found: Slice[Example], order: Order) -> list[ExampleRo
 def windows_in(db: Session, entry: Entry, sessions: Sequence[StoredSession]) -> list[NDArray[np.int64]]:
     ranking = entry.pattern.ranking
     if entry.is_task:
-        found = occurrences_in(db, ranking, sessions)
-        return [np.column_stack([start, stop])[np.isin(task, entry.positions)] for task, start, stop in found]
+        return [_spans_of(entry, found) for found in occurrences_in(db, ranking, sessions)]
     codes = [contents(ranking.log).code_of[name] for name in entry.pattern.operations]
     return [
         np.array(windows(each.events, codes, ranking.method)[1], np.int64).reshape(-1, 2) for each in sessions
     ]
+
+
+def _spans_of(entry: Entry, occurrences: Occurrences) -> NDArray[np.int64]:
+    own = np.flatnonzero(among(occurrences.task, entry.positions))
+    return np.column_stack([occurrences.start[own], occurrences.stop[own]])
 
 
 def marker_for(entry: Entry) -> Marker:

@@ -7,7 +7,7 @@ from fastapi import Depends, Query
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
-from taskmine.runs.entries import Curation, Entry, entries_of
+from taskmine.runs.entries import Curation, Entry, entries_of, label_of
 from taskmine.store.logs import contents
 from taskmine.store.tables.runs import Ranking, Rating, StoredPattern
 from taskmine.web.paging import Paging, Slice
@@ -69,6 +69,19 @@ def list_entries(db: Session, ranking: Ranking, wanted: PatternFilter, paging: P
         query = query.order_by(getattr(StoredPattern, wanted.sort).desc())
     found = paging.of_query(db, query.order_by(StoredPattern.position))
     return paging.holding(entries_of(db, ranking, found.items, curation), found.total)
+
+
+def labels_by_id(db: Session, ranking: Ranking, most: int) -> dict[int, str]:
+    """The first entries as a menu names them. Loading them whole would take a third of a page's time."""
+    curation, each = Curation(db, ranking), StoredPattern
+    query = select(each.id, each.rank, each.key, each.operations).filter_by(ranking_id=ranking.id)
+    shown = query.where(
+        each.position.is_not(None), each.key.not_in([*curation.dismissed, *curation.target_of])
+    )
+    return {
+        row.id: f"{row.rank}. {curation.name_of(row.key) or label_of(row.operations)}"
+        for row in db.execute(shown.order_by(each.position).limit(most))
+    }
 
 
 def neighbours(db: Session, pattern: StoredPattern) -> tuple[int | None, int | None]:

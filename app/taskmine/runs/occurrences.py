@@ -1,6 +1,7 @@
 """A task list's occurrences, stored in blocks that line up with the log's."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from taskmine.mining.tasks.model import Occurrences
 from taskmine.store.cache import remembered
-from taskmine.store.logs import StoredSession, contents, insert_in_steps
+from taskmine.store.logs import StoredSession, contents, insert_in_steps, kept_if_long
 from taskmine.store.packing import pack, unpack
 from taskmine.store.tables.runs import OccurrenceBlock, Ranking
 
@@ -36,7 +37,9 @@ def load_occurrences(db: Session, ranking: Ranking) -> Occurrences:
 
 def occurrences_in(db: Session, ranking: Ranking, sessions: Sequence[StoredSession]) -> list[Occurrences]:
     """Those of each session, with positions counted from its start."""
-    task, start, stop = _read(db, ranking, contents(ranking.log).blocks_of([each.index for each in sessions]))
+    numbers = set(contents(ranking.log).blocks_of([each.index for each in sessions]))
+    read = partial(_read, db, ranking, numbers)
+    task, start, stop = kept_if_long(("occurrences", ranking.id), ranking.log, numbers, read)
     found = []
     for session in sessions:
         first = session.first_event
@@ -45,9 +48,9 @@ def occurrences_in(db: Session, ranking: Ranking, sessions: Sequence[StoredSessi
     return found
 
 
-def _read(db: Session, ranking: Ranking, numbers: list[int] | None) -> Occurrences:
+def _read(db: Session, ranking: Ranking, numbers: set[int] | None) -> Occurrences:
     query = select(OccurrenceBlock.occurrences).where(OccurrenceBlock.ranking_id == ranking.id)
     if numbers is not None:
-        query = query.where(OccurrenceBlock.number.in_(set(numbers)))
+        query = query.where(OccurrenceBlock.number.in_(numbers))
     blocks = [unpack(packed) for packed in db.scalars(query.order_by(OccurrenceBlock.number))]
     return Occurrences(*(column.to_numpy() for column in pl.concat(blocks))) if blocks else Occurrences.none()

@@ -11,7 +11,7 @@ from taskmine.runs.diagram import lay_out
 from taskmine.runs.digests import digest_for
 from taskmine.runs.entries import Entry, entries_at, fetch_entry
 from taskmine.runs.evidence import Viewed, examples, marker_for, rows_of
-from taskmine.runs.listing import PatternFilter, list_entries, neighbours
+from taskmine.runs.listing import labels_by_id, neighbours
 from taskmine.runs.tasks import task_figures
 from taskmine.store.database import fetch
 from taskmine.store.logs import contents, load_sessions
@@ -146,5 +146,5 @@ def _task_context(db: Session, entry: Entry, anatomy: dict[str, Any] | None) -> 
         "figures": task_figures(db, entry),
         "diagram": anatomy and lay_out(anatomy),
         "tasks_at": entries_at(db, ranking, near),
-        "other_tasks": list_entries(db, ranking, PatternFilter(), Paging(0, MERGE_CHOICES)).items,
+        "other_tasks": labels_by_id(db, ranking, MERGE_CHOICES),
     }

@@ -44,10 +44,14 @@ def task_figures(db: Session, entry: Entry) -> TaskFigures:
 
 
 def listed_patterns(db: Session, ranking: Ranking) -> Sequence[StoredPattern]:
-    query = select(StoredPattern).where(
-        StoredPattern.ranking_id == ranking.id, StoredPattern.position.is_not(None)
-    )
-    return db.scalars(query.order_by(StoredPattern.position)).all()
+    """They never change, so a database session reads them once."""
+    known: dict[Ranking, Sequence[StoredPattern]] = db.info.setdefault("listed patterns", {})
+    if ranking not in known:
+        query = select(StoredPattern).where(
+            StoredPattern.ranking_id == ranking.id, StoredPattern.position.is_not(None)
+        )
+        known[ranking] = db.scalars(query.order_by(StoredPattern.position)).all()
+    return known[ranking]
 
 
 def as_task(stored: StoredPattern) -> Task:

@@ -1,6 +1,6 @@
 """Logs into the database, and out again whole or a few sessions at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from taskmine.analysis.overview import leading_sessions, operation_table, overview
 from taskmine.errors import NotFoundError
 from taskmine.log import Log, offsets_of
-from taskmine.store.cache import remembered
+from taskmine.store.cache import Value, remembered
 from taskmine.store.packing import pack, unpack
 from taskmine.store.tables.base import Base
 from taskmine.store.tables.datasets import LogBlock, StoredLog
@@ -49,7 +49,7 @@ class StoredSession:
     attributes: dict[str, str]
     first_event: int  # Its place in the whole log's events.
     events: NDArray[np.int32]
-    times: NDArray[np.int64] | None
+    times: pl.Series | None
 
 
 def stage_log(db: Session, log: Log, *, dataset_id: int, variant: str, lease: str) -> StoredLog:
@@ -111,8 +111,8 @@ def insert_in_steps(db: Session, table: type[Base], rows: Iterable[dict[str, Any
 def contents(stored: StoredLog) -> Contents:
     def read() -> Contents:
         table, blocks = unpack(stored.operation_table), unpack(stored.block_table)
-        names = tuple(table["name"])
-        code_of = {name: code for code, name in enumerate(names)}
+        names = tuple(table["name"].to_list())
+        code_of = dict(zip(names, range(len(names)), strict=True))
         return Contents(table, names, code_of, blocks["session"].to_numpy(), blocks["event"].to_numpy())
 
     return remembered(("contents", stored.uid), read, size=300 * stored.operations)
@@ -151,7 +151,7 @@ def load_sessions(db: Session, stored: StoredLog, indexes: Sequence[int]) -> lis
                 attributes={name[1:]: value for name, value in row.items() if name[0] == "@" and value},
                 first_event=int(layout.first_events[number]) + start,
                 events=own["operation"].to_numpy().astype(np.int32),
-                times=own["time"].to_numpy() if "time" in own else None,
+                times=own.get_column("time", default=None),
             )
         )
     return found
@@ -165,10 +165,15 @@ def _load_blocks(
         rows = db.execute(query.where(LogBlock.number.in_(numbers)))
         return {number: (unpack(sessions), unpack(events)) for number, sessions, events in rows}
 
+    return kept_if_long("blocks", stored, numbers, read)
+
+
+def kept_if_long(kind: Hashable, stored: StoredLog, numbers: set[int], read: Callable[[], Value]) -> Value:
+    """What is read from these blocks. It stays in memory if they are long."""
     events = int(np.diff(contents(stored).first_events, append=stored.events)[list(numbers)].sum())
     if events < LONG_BLOCK_EVENTS * len(numbers) or not numbers:
         return read()
-    return remembered(("blocks", stored.uid, *sorted(numbers)), read, size=16 * events)
+    return remembered((kind, stored.uid, *sorted(numbers)), read, size=16 * events)
 
 
 def _memory_of(stored: StoredLog) -> int:

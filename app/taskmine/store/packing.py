@@ -14,4 +14,5 @@ def pack(frame: pl.DataFrame) -> bytes:
 
 
 def unpack(data: bytes) -> pl.DataFrame:
-    return pl.read_ipc_stream(data)
+    # Given bare bytes, polars would copy them just to see whether there are any.
+    return pl.read_ipc_stream(io.BufferedReader(io.BytesIO(data)))

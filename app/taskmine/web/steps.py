@@ -1,6 +1,7 @@
 """A stretch of a session as it is drawn: repeats as one step, and what is long as a fold."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ UNFOLDED_STEPS = 60
 Place = Literal["before", "inside", "after"]  # Relative to the window.
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # A page has a thousand, and frozen ones take three times as long to make.
 class Step:
     name: str
     count: int
@@ -47,6 +48,20 @@ class Marker:
     members: frozenset[int] = frozenset()
     background: frozenset[int] = frozenset()
 
+    @cached_property
+    def is_expected(self) -> NDArray[np.bool_]:
+        """Per operation: whether it is a member or background, and so no outlier."""
+        return self._marks(self.members | self.background)
+
+    @cached_property
+    def _is_member(self) -> NDArray[np.bool_]:
+        return self._marks(self.members)
+
+    def _marks(self, codes: frozenset[int]) -> NDArray[np.bool_]:
+        marks = np.zeros(len(self.operations), np.bool_)
+        marks[list(codes)] = True
+        return marks
+
     def excerpt(self, events: NDArray[np.int32], start: int, stop: int) -> Excerpt:
         letters = max(len(self.operations[code]) for code in events[max(start - 2, 0) : start + 1].tolist())
         context = min(max(CONTEXT_LETTERS // (letters + 2), 1), 3)
@@ -60,6 +75,8 @@ class Marker:
         self, events: NDArray[np.int32], start: int, stop: int, place: Place, most: int = UNFOLDED_STEPS
     ) -> list[Step | Fold]:
         """The steps nearest to the opening bar, and a fold for any others."""
+        if start >= stop:
+            return []
         edges = _run_edges(events, start, min(stop, len(events)), most + 2, from_end=place == "before")
         if len(edges) - 1 <= most + 1:
             return self._steps(events, edges, place)
@@ -75,7 +92,7 @@ class Marker:
 
     def _window(self, events: NDArray[np.int32], start: int, stop: int) -> list[Step | Fold]:
         edges = _run_edges(events, start, stop, stop - start)
-        member_runs = np.flatnonzero(np.isin(events[edges[:-1]], list(self.members)))
+        member_runs = np.flatnonzero(self._is_member[events[edges[:-1]]])
         most = min(max(16, 2 * len(self.members)), 70)
         pieces: list[Step | Fold] = []
         drawn = 0  # How many runs the pieces cover.
@@ -90,7 +107,7 @@ class Marker:
         return pieces + self.unfold(events, int(edges[drawn]), stop, "inside", 2)
 
     def _steps(self, events: NDArray[np.int32], edges: NDArray[np.int64], place: Place) -> list[Step | Fold]:
-        codes, counts = events[edges[:-1]].tolist(), np.diff(edges).tolist()
+        codes, counts = events[edges[:-1]].tolist(), (edges[1:] - edges[:-1]).tolist()
         return [self._step(code, count, place) for code, count in zip(codes, counts, strict=True)]
 
     def _step(self, code: int, count: int, place: Place) -> Step:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from taskmine.mining.methods import METHODS
 from taskmine.settings import RESOURCES
@@ -17,6 +18,7 @@ from taskmine.web.formatting import FILTERS
 STATIC = RESOURCES / "static"
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_quoted = lru_cache(1_000)(quote_plus)
 
 
 def render(request: Request, template: str, *, status: int = 200, **context: Any) -> HTMLResponse:
@@ -33,7 +35,11 @@ def render_text(template: str, **context: Any) -> str:
 def link(path: str, *queries: Mapping[str, Any], **query: Any) -> str:
     """An address with a query. Later values win, and None or "" leaves a key out."""
     merged = {key: value for each in (*queries, query) for key, value in each.items()}
-    text = urlencode({key: value for key, value in merged.items() if value not in (None, "")}, doseq=True)
+    text = urlencode(
+        {key: value for key, value in merged.items() if value not in (None, "")},
+        doseq=True,
+        quote_via=_quoted,
+    )
     return f"{path}?{text}" if text else path
 
 
@@ -60,6 +66,13 @@ def stylesheets() -> list[str]:
     return [static(f"css/{name}") for name in names]
 
 
+@lru_cache(10_000)
+def chip(name: str, role: str = "member", count: int = 1) -> Markup:
+    """An operation's chip. A page has up to a thousand, and most of them are alike."""
+    macros: Any = environment.get_template("macros/chip.html").module
+    return Markup(macros.chip(name, role, count))
+
+
 environment = Environment(
     loader=FileSystemLoader(RESOURCES / "templates"),
     autoescape=True,
@@ -68,5 +81,5 @@ environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.filters.update(FILTERS)
+environment.filters.update(FILTERS, chip=chip)
 environment.globals.update(METHODS=METHODS, here=here, link=link, static=static, stylesheets=stylesheets)

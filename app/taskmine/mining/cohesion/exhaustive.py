@@ -22,6 +22,7 @@ from taskmine.mining.outliers import Scratch
 from taskmine.mining.search import Search
 
 MOST_ITEMSETS = 1_000_000
+SECONDS_TO_UNWIND = 0.5
 MOST_CELLS = 5_000_000  # mlxtend keeps about 500 bytes for each frequent operation of each session.
 
 _find_medians, _walk = kernel(find_medians), kernel(walk)
@@ -132,10 +133,18 @@ def _interrupted_when_spent(budget: Budget) -> Iterator[None]:
     """Raise `OutOfBudgetError` inside Python code that has no way to be stopped."""
     budget.check()
     arguments = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(OutOfBudgetError)
-    timer = threading.Timer(budget.left, ctypes.pythonapi.PyThreadState_SetAsyncExc, arguments)
+    ended = threading.Event()
+
+    def interrupt() -> None:
+        wait = budget.left
+        while not ended.wait(wait):  # Again and again, since a destructor that is running swallows it.
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(*arguments)
+            wait = SECONDS_TO_UNWIND
+
+    timer = threading.Thread(target=interrupt, daemon=True)
     timer.start()
     try:
         yield
     finally:
-        timer.cancel()
+        ended.set()
         timer.join()
