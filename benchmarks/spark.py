@@ -11,7 +11,9 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
@@ -143,19 +145,23 @@ def fpgrowth(folder, rounds=3):
 
     def row():
         ours = mine(*files, *flags, "--min-support", "5%", "--spark", "local[2]", "--sample-sessions", 10_000)
-        seconds, itemsets = map(float, subprocess.check_output(peer, stderr=subprocess.DEVNULL).split())
-        is_same = "yes" if ours.result["patterns"] == expected else "NO"
-        return (
-            f"{ours.seconds:.1f} s",
-            f"{seconds:.1f} s",
-            f"{seconds / ours.seconds:.2f}×",
-            is_same,
-            f"{itemsets:,.0f}",
-        )
+        assert ours.result["patterns"] == expected
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            job = fresh.submit(first_job_seconds, files).result()
+        theirs, itemsets = map(float, subprocess.check_output(peer, stderr=subprocess.DEVNULL).split())
+        cells = [f"{seconds:.1f} s ({theirs / seconds:.2f}×)" for seconds in (ours.seconds, job)]
+        return *cells, f"{theirs:.1f} s", f"{itemsets:,.0f}"
 
-    print(f"{len(log):,} sessions, {len(log.events):,} events, {len(expected)} patterns")
-    header = "Taskmine", "FPGrowth", "Ratio", "One machine's ranking", "FPGrowth's itemsets"
+    print(f"{len(log):,} sessions, {len(log.events):,} events, {len(expected)} patterns, as on one machine")
+    header = "Taskmine, the whole command", "Taskmine, once Spark has started", "FPGrowth", "Its itemsets"
     print_table(header, (row() for _ in range(int(rounds))))
+
+
+def first_job_seconds(files):
+    with spark.started_for_one_job("local[2]"):
+        start = time.perf_counter()
+        spark.mine(files, sample_sessions=10_000, **STUDIO_OPTIONS, **COHESION)
+        return time.perf_counter() - start
 
 
 def recall(folder, seeds=5):

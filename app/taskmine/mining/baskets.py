@@ -11,12 +11,12 @@ from taskmine.mining.compiled import (
     Ints,
     Longs,
     Words,
+    bit_at,
     count_bits,
     inlined,
     is_raised,
     kernel,
     prefetch_ahead,
-    set_bit,
     subroutine,
 )
 from taskmine.mining.index import LogIndex
@@ -170,9 +170,9 @@ def _mark_held(contents: _Contents, sessions: Ints, held: Words, together: Ints)
     root = len(held)
     for place in range(len(sessions)):
         prefetch_ahead(contents.ranks, contents.starts, sessions, place)
-        entry = np.int64(contents.starts[sessions[place]])
+        entry, column, bit = np.uint64(contents.starts[sessions[place]]), np.uint64(place >> 6), bit_at(place)
         while contents.ranks[entry] < root:
-            set_bit(held, contents.ranks[entry], place)
-            entry += 1
+            held[contents.ranks[entry], column] |= bit
+            entry += np.uint64(1)
     for rank in range(root):
         together[rank] = count_shared(held[rank], held[rank])

@@ -118,13 +118,15 @@ def _narrow_choices(branch: Branch, goal: Goal, path: Path, depth: int) -> None:
         holders = branch.held[choices[place]]
         for word in range(len(hold_all)):  # `intersect` is not vectorised when it writes over its input.
             hold_all[word] &= holders[word]
-    needed = sessions_counted(goal, count_shared(hold_all, hold_all))
+    least_support = count_shared(hold_all, hold_all)
+    needed, is_surely_frequent = sessions_counted(goal, least_support), least_support >= goal.threshold
 
     for place in range(kept):
         partner = choices[place]
         if 2 * path.live_sessions[place] < needed:
             continue
-        support = count_shared(held, branch.held[partner])
+        is_known = is_surely_frequent and missing > 1
+        support = least_support if is_known else count_shared(held, branch.held[partner])
         if support >= goal.threshold:
             # More members can lower the support, so only a whole set needs half of its own.
             counted, slot = sessions_counted(goal, support), path.untried[depth, 1]
