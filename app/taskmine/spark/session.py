@@ -98,7 +98,8 @@ def _context_on(master: str, settings: dict[str, str]) -> Iterator[SparkContext]
         yield context
     finally:
         # Its server for accumulators takes up to a second to notice that it should stop.
-        Thread(target=vars(context).pop("_accumulatorServer").shutdown, daemon=True).start()
+        if server := vars(context).pop("_accumulatorServer", None):
+            Thread(target=server.shutdown, daemon=True).start()
         context.stop()
 
 
