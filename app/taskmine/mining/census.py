@@ -10,7 +10,7 @@ import numpy as np
 
 from taskmine.log import Log
 from taskmine.mining.baskets import bit_rows, count_shared, intersect
-from taskmine.mining.compiled import Ints, Longs, Words, kernel, set_bit, subroutine
+from taskmine.mining.compiled import Ints, Longs, Words, kernel, prefetch_ahead, set_bit, subroutine
 from taskmine.mining.index import index_of
 from taskmine.mining.itemsets import as_sets, rarest_first
 from taskmine.progress import Progress, silent
@@ -84,6 +84,7 @@ def count_itemsets(log: Log, threshold: int, progress: Progress = silent) -> Cen
 def _mark_holders(events: Ints, offsets: Longs, places: Ints, sessions: Ints, holders: Words) -> int:
     marked = 0
     for bit in range(len(sessions)):
+        prefetch_ahead(events, offsets, sessions, bit)
         for entry in range(offsets[sessions[bit]], offsets[sessions[bit] + 1]):
             set_bit(holders, places[events[entry]], bit)
             marked += 1
