@@ -17,7 +17,9 @@ MANY_NAMES = pl.DataFrame({"name": pl.int_range(70_000, eager=True).cast(pl.Stri
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("frame", [FRAME, FRAME[1:2], FRAME[:0], MANY_NAMES], ids=["all", "one", "none", "many"])
+@pytest.mark.parametrize(
+    "frame", [FRAME, FRAME[1:2], FRAME[:0], MANY_NAMES], ids=["all", "one", "none", "many"]
+)
 def test_a_frame_survives_packing(installed, frame):
     from taskmine.spark.shuffling import pack, unpack
 
