@@ -1,12 +1,14 @@
 """Routers that name who may use them, and the things that routes ask for."""
 
 from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
@@ -77,7 +79,9 @@ async def _database(request: Request) -> AsyncIterator[Session]:
         try:
             yield db
         finally:
-            await run_in_threadpool(db.close)
+            # The reply has gone by now. Failing here would drop the connection under the client's next call.
+            with suppress(DBAPIError):
+                await run_in_threadpool(db.close)
 
 
 async def _person(request: Request) -> Person:
