@@ -91,6 +91,11 @@ class Curation:
             elif key in self.choices and self.choices[key].dismissed:
                 self.dismissed[key] = task
 
+    @property
+    def hidden(self) -> list[str]:
+        """The keys of the tasks that are dismissed, or merged into another."""
+        return [*self.dismissed, *self.target_of]
+
     def name_of(self, key: str) -> str:
         return self.choices[key].name if key in self.choices else ""
 

@@ -50,7 +50,7 @@ def list_entries(db: Session, ranking: Ranking, wanted: PatternFilter, paging: P
     )
     if wanted.dismissed:
         query = query.where(StoredPattern.key.in_(curation.dismissed))
-    elif hidden := [*curation.dismissed, *curation.target_of]:
+    elif hidden := curation.hidden:
         query = query.where(StoredPattern.key.not_in(hidden))
     if text := wanted.search.casefold():
         named = [key for key, choice in curation.choices.items() if text in choice.name.casefold()]
@@ -75,9 +75,7 @@ def labels_by_id(db: Session, ranking: Ranking, most: int) -> dict[int, str]:
     """The first entries as a menu names them. Loading them whole would take a third of a page's time."""
     curation, each = Curation(db, ranking), StoredPattern
     query = select(each.id, each.rank, each.key, each.operations).filter_by(ranking_id=ranking.id)
-    shown = query.where(
-        each.position.is_not(None), each.key.not_in([*curation.dismissed, *curation.target_of])
-    )
+    shown = query.where(each.position.is_not(None), each.key.not_in(curation.hidden))
     return {
         row.id: f"{row.rank}. {curation.name_of(row.key) or label_of(row.operations)}"
         for row in db.execute(shown.order_by(each.position).limit(most))
@@ -89,7 +87,7 @@ def neighbours(db: Session, pattern: StoredPattern) -> tuple[int | None, int | N
     if pattern.position is None:
         return None, None
     curation = Curation(db, pattern.ranking)
-    shown = StoredPattern.key.not_in([*curation.dismissed, *curation.target_of])
+    shown = StoredPattern.key.not_in(curation.hidden)
     query = select(StoredPattern.id).where(StoredPattern.ranking_id == pattern.ranking_id, shown).limit(1)
     position = StoredPattern.position
     return (
