@@ -97,5 +97,8 @@ def through_rest(path: Path, server: Server) -> Iterator[tuple[str, Cost]]:
     for feature in ("thresholds", "trends", "flow", "groups"):
         yield feature, job(f"/runs/1/{feature}", "GET")
     yield "study", job("/studies", json={"run_id": 1})
-    commonest = server.get("/runs/1/operations")["items"][0]["name"]
-    yield "clean", job("/runs", json={"dataset_id": 1, "recipe": {"drop": [commonest]}})
+    commonest = [each["name"] for each in server.get("/runs/1/operations")["items"]]
+    if len(tasks := server.get("/runs/1/patterns")["items"]) > 2:
+        yield "merge", job(f"/patterns/{tasks[2]['id']}", "PATCH", json={"merged_into": tasks[1]["id"]})
+    yield "type in a set", job("/runs/1/patterns", json={"operations": commonest[:3]})
+    yield "clean", job("/runs", json={"dataset_id": 1, "recipe": {"drop": commonest[:1]}})

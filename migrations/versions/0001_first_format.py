@@ -101,7 +101,7 @@ def upgrade() -> None:
         sa.Column("operations", sa.Integer(), nullable=False),
         sa.Column("overview", sa.Text(), nullable=False),
         sa.Column("operation_table", sa.LargeBinary(), nullable=False),
-        sa.Column("leading_sessions", sa.LargeBinary(), nullable=False),
+        sa.Column("lengths", sa.LargeBinary(), nullable=False),
         sa.Column("block_table", sa.LargeBinary(), nullable=False),
         sa.Column("staged_by", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -139,6 +139,17 @@ def upgrade() -> None:
             ["log_id"], ["logs.id"], name=op.f("fk_log_blocks_log_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("log_id", "number", name=op.f("pk_log_blocks")),
+    )
+    op.create_table(
+        "log_strips",
+        sa.Column("log_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("steps", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["log_id"], ["logs.id"], name=op.f("fk_log_strips_log_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("log_id", "number", "name", name=op.f("pk_log_strips")),
     )
     op.create_table(
         "runs",
@@ -348,6 +359,7 @@ def upgrade() -> None:
         sa.Column("figures", sa.Text(), nullable=False),
         sa.Column("sample", sa.LargeBinary(), nullable=False),
         sa.Column("anatomy", sa.Text(), nullable=True),
+        sa.Column("support", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
             ["pattern_id"], ["patterns.id"], name=op.f("fk_digests_pattern_id"), ondelete="CASCADE"
         ),

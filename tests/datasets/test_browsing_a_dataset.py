@@ -1,7 +1,8 @@
 import numpy as np
 
 import taskmine
-from taskmine.store import cache, logs
+from taskmine.store import cache, logs, strips
+from taskmine.store.sessions import load_sessions
 from taskmine.store.tables.datasets import Dataset
 from tests.fixtures.app import small_log_csv
 
@@ -48,6 +49,7 @@ def test_the_first_page_agrees_with_the_later_ones(site):
 
 def test_a_log_in_many_blocks_comes_back_as_it_went_in(site, tmp_path, monkeypatch):
     monkeypatch.setattr(logs, "BLOCK_EVENTS", 16)
+    monkeypatch.setattr(strips, "STRIP_VALUES", 7)
     (tmp_path / "log.csv").write_text(small_log_csv())
     original = taskmine.read(tmp_path / "log.csv")
     dataset = site.dataset()
@@ -56,7 +58,7 @@ def test_a_log_in_many_blocks_comes_back_as_it_went_in(site, tmp_path, monkeypat
     with site.db() as db:
         stored = db.get(Dataset, dataset).log
         loaded = logs.load_log(db, stored)
-        some = logs.load_sessions(db, stored, [119, 0, 57])
+        some = load_sessions(db, stored, [119, 0, 57])
     assert list(loaded) == list(original)
     assert np.array_equal(loaded.times, original.times)
     assert loaded.users.to_list() == original.users.to_list()

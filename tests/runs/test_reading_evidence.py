@@ -1,6 +1,6 @@
 import statistics
 
-from taskmine.runs import digests, evidence
+from taskmine.runs import digests
 from tests.fixtures.app import CROP, small_log_csv
 
 TABLE_3 = "session,event\n" + "".join(
@@ -37,7 +37,7 @@ def test_the_histogram_and_sessions_explain_the_score(site):
 
 def test_the_stored_sample_agrees_with_the_whole_log(site, monkeypatch):
     monkeypatch.setattr(digests, "SAMPLED_SESSIONS", 4)
-    monkeypatch.setattr(evidence, "SAMPLED_SESSIONS", 4)
+    monkeypatch.setattr(digests, "SAMPLED_FROM", 4)
     run = site.run(options={"min_support": "30%"})
     path = f"/patterns/{site.pattern(run, CROP)['id']}/sessions"
     for view in (

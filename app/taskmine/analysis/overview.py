@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from taskmine.log import Log
 
 LISTED_VALUES = 30
-LEADING_SESSIONS = 50
-_SLICE_SESSIONS = 2_000
 
 
 @dataclass(frozen=True)
@@ -52,35 +50,6 @@ def histogram(values: NDArray[np.integer], exact_below: int) -> list[Bin]:
         edges.append(edges[-1] * 2)
     counts, _ = np.histogram(values, edges)
     return [Bin(low, high - 1, int(n)) for low, high, n in zip(edges, edges[1:], counts, strict=False)]
-
-
-def operation_table(log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Each operation's events and sessions, in code order; and at least the first sessions that hold it."""
-    width = len(log.operations)
-    events, sessions = np.zeros(width, np.int64), np.zeros(width, np.int64)
-    leading = []
-    step = max(_SLICE_SESSIONS, width // 10)
-    pair_type = np.int32 if step * width < 2**31 else np.int64
-    for first in range(0, len(log), step):  # Slices sort within the cache, and bound the memory.
-        offsets = log.offsets[first : first + step + 1]
-        codes = log.events[offsets[0] : offsets[-1]]
-        bases: NDArray[np.integer] = np.arange(0, (len(offsets) - 1) * width, width, dtype=pair_type)
-        pairs = np.repeat(bases, np.diff(offsets)) + codes
-        pairs.sort()
-        session, operation = np.divmod(pairs[np.append(True, pairs[1:] != pairs[:-1])], width)
-        wanted = (sessions < LEADING_SESSIONS)[operation]
-        leading.append(pl.DataFrame({"group": operation[wanted], "session": session[wanted] + first}))
-        events += np.bincount(codes, minlength=width)
-        sessions += np.bincount(operation, minlength=width)
-    return pl.DataFrame({"name": log.operations, "events": events, "sessions": sessions}), pl.concat(leading)
-
-
-def leading_sessions(log: Log, by_operation: pl.DataFrame) -> pl.DataFrame:
-    """The first sessions behind each figure. A group is an operation's code, or minus a bin's `low`."""
-    lows = 2 ** (np.frexp(log.lengths)[1] - 1)
-    by_length = pl.DataFrame({"group": -lows, "session": np.arange(len(log))})
-    groups = pl.concat([by_operation.cast(pl.Int32), by_length.cast(pl.Int32)])
-    return groups.group_by("group", maintain_order=True).head(LEADING_SESSIONS)
 
 
 def _commonest(column: pl.Series) -> dict[str, int]:

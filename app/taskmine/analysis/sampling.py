@@ -17,11 +17,12 @@ class View:
     min_outliers: int = 0
     max_outliers: int = 2**31 - 1
 
+    def holds(self, support: Support) -> NDArray[np.bool_]:
+        return (support.outliers >= self.min_outliers) & (support.outliers <= self.max_outliers)
+
     def first(self, support: Support, count: int, seed: int) -> NDArray[np.intp]:
         """Indexes into `support`. A session's place depends on it alone, so any subset keeps the order."""
-        rows = np.flatnonzero(
-            (support.outliers >= self.min_outliers) & (support.outliers <= self.max_outliers)
-        )
+        rows = np.flatnonzero(self.holds(support))
         weight = {"random": 0, "best": 1, "worst": -1}[self.order]
         keys = (weight * support.outliers[rows].astype(np.int64) << 32) + _scrambled(
             support.sessions[rows], seed

@@ -11,7 +11,7 @@ from taskmine.datasets.schemas import (
 )
 from taskmine.datasets.sessions import Filtered, list_sessions
 from taskmine.store.database import fetch
-from taskmine.store.logs import contents, load_sessions
+from taskmine.store.sessions import load_sessions
 from taskmine.store.tables.datasets import Dataset
 from taskmine.web.paging import Paged, PagedEvents, Paging
 from taskmine.web.routing import Db, api_router
@@ -42,16 +42,13 @@ def list_operations(db: Db, dataset_id: int, paging: Paged, search: str = "") ->
 
 @router.get("/datasets/{dataset_id}/sessions", response_model=Page[SessionReply])
 def list_dataset_sessions(db: Db, dataset_id: int, wanted: Filtered, paging: Paged) -> object:
-    """Sessions, each with its first 200 events."""
+    """Sessions, each with its first 100 events."""
     log = fetch(db, Dataset, dataset_id).log
     found = list_sessions(db, log, wanted, paging)
-    opening = Paging(0, LISTED_EVENTS)
-    return paging.holding(
-        [SessionReply.of(each, contents(log).operations, opening) for each in found.items], found.total
-    )
+    return paging.holding(SessionReply.of_each(db, log, found.items, Paging(0, LISTED_EVENTS)), found.total)
 
 
 @router.get("/datasets/{dataset_id}/sessions/{index}")
 def get_dataset_session(db: Db, dataset_id: int, index: int, paging: PagedEvents) -> SessionReply:
     log = fetch(db, Dataset, dataset_id).log
-    return SessionReply.of(load_sessions(db, log, [index])[0], contents(log).operations, paging)
+    return SessionReply.of_each(db, log, load_sessions(db, log, [index]), paging)[0]

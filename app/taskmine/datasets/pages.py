@@ -9,7 +9,8 @@ from taskmine.datasets import service
 from taskmine.datasets.schemas import DatasetChange
 from taskmine.datasets.sessions import Filtered, list_sessions
 from taskmine.store.database import fetch
-from taskmine.store.logs import contents, load_sessions
+from taskmine.store.logs import contents
+from taskmine.store.sessions import load_sessions, time_span
 from taskmine.store.tables.datasets import Dataset
 from taskmine.store.tables.runs import Run
 from taskmine.web.paging import EVENTS_ON_A_PAGE, Offset, Paging
@@ -77,5 +78,11 @@ def session_page(
     steps = marker.unfold(session.events, paging.offset, paging.stop, "after", EVENTS_ON_A_PAGE)
     events = paging.of_list(range(len(session.events)))
     return render(
-        request, "datasets/session.html", dataset=dataset, session=session, steps=steps, events=events
+        request,
+        "datasets/session.html",
+        dataset=dataset,
+        session=session,
+        span=time_span(db, dataset.log, session),
+        steps=steps,
+        events=events,
     )

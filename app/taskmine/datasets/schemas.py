@@ -1,17 +1,22 @@
 """Datasets and sessions in REST."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Self
 
 from pydantic import AliasPath, Field
+from sqlalchemy.orm import Session
 
 from taskmine.analysis.overview import Overview
-from taskmine.store.logs import StoredSession
-from taskmine.web.formatting import as_time
+from taskmine.store.logs import contents
+from taskmine.store.sessions import StoredSession
+from taskmine.store.strips import load_slices
+from taskmine.store.tables.datasets import StoredLog
+from taskmine.web.formatting import as_times
 from taskmine.web.paging import Paging
 from taskmine.web.schemas import Body, Reply
 
-LISTED_EVENTS = 200
+LISTED_EVENTS = 100
 
 
 class DatasetReply(Reply):
@@ -51,16 +56,23 @@ class SessionReply(Reply):
     times: list[datetime] | None
 
     @classmethod
-    def of(cls, session: StoredSession, names: tuple[str, ...], paging: Paging, **more: Any) -> Self:
-        shown = slice(paging.offset, paging.stop)
-        return cls(
-            id=session.id,
-            index=session.index,
-            user=session.user,
-            attributes=session.attributes,
-            events=len(session.events),
-            offset=paging.offset,
-            operations=[names[code] for code in session.events[shown].tolist()],
-            times=None if session.times is None else list(map(as_time, session.times[shown].to_list())),
-            **more,
-        )
+    def of_each(
+        cls, db: Session, log: StoredLog, sessions: Sequence[StoredSession], paging: Paging, **more: Any
+    ) -> list[Self]:
+        """`paging` is of each session's events."""
+        names, shown = contents(log).operations, slice(paging.offset, paging.stop)
+        times = load_slices(db, log, "times", [each.places[shown] for each in sessions if log.has_times])
+        return [
+            cls(
+                id=session.id,
+                index=session.index,
+                user=session.user,
+                attributes=session.attributes,
+                events=len(session.events),
+                offset=paging.offset,
+                operations=[names[code] for code in session.events[shown].tolist()],
+                times=as_times(times[number]) if log.has_times else None,
+                **more,
+            )
+            for number, session in enumerate(sessions)
+        ]

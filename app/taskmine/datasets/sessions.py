@@ -8,11 +8,10 @@ from fastapi import Depends, Query
 from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
-from taskmine.analysis.overview import LEADING_SESSIONS
 from taskmine.errors import NotFoundError
-from taskmine.log import Log
-from taskmine.store.logs import StoredSession, contents, load_log, load_sessions
-from taskmine.store.packing import unpack
+from taskmine.store.logs import contents
+from taskmine.store.sessions import StoredSession, load_sessions, session_lengths
+from taskmine.store.strips import load_slices
 from taskmine.store.tables.base import LARGEST_ID
 from taskmine.store.tables.datasets import StoredLog
 from taskmine.web.paging import Paging, Slice
@@ -26,7 +25,6 @@ class SessionFilter:
 
 
 Filtered = Annotated[SessionFilter, Depends()]
-Matches = tuple[range | NDArray[np.intp], int]  # Enough of their indexes, and how many there are.
 
 
 def list_sessions(
@@ -34,30 +32,21 @@ def list_sessions(
 ) -> Slice[StoredSession]:
     if wanted.operation and wanted.operation not in contents(stored).code_of:
         raise NotFoundError(f"This log has no operation {wanted.operation!r}.")
-    indexes, total = _known_without_the_log(stored, wanted, paging) or _search(load_log(db, stored), wanted)
-    shown = [int(index) for index in indexes[paging.offset : paging.stop]]
-    return paging.holding(load_sessions(db, stored, shown), total)
+    places = contents(stored).holders_of(wanted.operation) if wanted.operation else range(stored.sessions)
+    page = slice(paging.offset, paging.stop)
 
+    def sessions_at(some: range) -> NDArray[np.int64]:
+        if wanted.operation:
+            return load_slices(db, stored, "holders", [some])[0]
+        return np.arange(some.start, some.stop)
 
-def _known_without_the_log(stored: StoredLog, wanted: SessionFilter, paging: Paging) -> Matches | None:
-    """The first pages behind the overview's figures, which were noted when the log was stored."""
-    if wanted == SessionFilter():
-        return range(stored.sessions), stored.sessions
-    groups = {
-        SessionFilter("", b["low"], b["high"]): (-b["low"], b["count"]) for b in stored.overview["lengths"]
-    }
+    if wanted == SessionFilter(wanted.operation):
+        return paging.holding(load_sessions(db, stored, sessions_at(places[page]).tolist()), len(places))
+    lengths = session_lengths(stored)
+    fits = (lengths >= wanted.min_events) & (lengths <= wanted.max_events)
     if wanted.operation:
-        code = contents(stored).code_of[wanted.operation]
-        groups[SessionFilter(wanted.operation)] = code, contents(stored).operation_table["sessions"][code]
-    if wanted not in groups or min(paging.stop, groups[wanted][1]) > LEADING_SESSIONS:
-        return None
-    group, total = groups[wanted]
-    leading = unpack(stored.leading_sessions)
-    return leading["session"].filter(leading["group"] == group).to_numpy(), total
-
-
-def _search(log: Log, wanted: SessionFilter) -> Matches:
-    keep = (log.lengths >= wanted.min_events) & (log.lengths <= wanted.max_events)
-    if wanted.operation:
-        keep &= np.logical_or.reduceat(log.events == log.code_of[wanted.operation], log.offsets[:-1])
-    return np.flatnonzero(keep), int(keep.sum())
+        holders = sessions_at(places)
+        matches = holders[fits[holders]]
+    else:
+        matches = np.flatnonzero(fits)
+    return paging.holding(load_sessions(db, stored, matches[page].tolist()), len(matches))

@@ -16,20 +16,25 @@ WIDEST_LINK = 8
 
 def shares(trends: Trends, row: TaskTrend) -> list[float | None]:
     """None where a period has so few sessions that its share would be mostly noise."""
-    least = max(1, min(20, median(period.sessions for period in trends.periods) / 8))
-    pairs = zip(row.sessions, trends.periods, strict=True)
-    return [held / period.sessions if period.sessions >= least else None for held, period in pairs]
+    totals = [period.sessions for period in trends.periods]
+    least = max(1, min(20, median(totals) / 8))
+    return [
+        held / total if total >= least else None for held, total in zip(row.sessions, totals, strict=True)
+    ]
 
 
 def sparkline_points(trends: Trends, row: TaskTrend) -> str:
-    """In a box of 100 by 20, with zero at the bottom."""
+    """In a box of 100 by 200, with zero at the bottom."""
     values = shares(trends, row)
     top = max(filter(None, values), default=1)
     step = 100 / max(1, len(values) - 1)
-    points = [
-        (index * step, 20 - 20 * value / top) for index, value in enumerate(values) if value is not None
-    ]
-    return " ".join(f"{x:.0f},{y:.1f}" for x, y in points)
+    return " ".join(
+        [
+            f"{round(index * step)},{round(200 - 200 * value / top)}"
+            for index, value in enumerate(values)
+            if value is not None
+        ]
+    )
 
 
 def plot_ranges(comparison: Comparison) -> tuple[float, float]:

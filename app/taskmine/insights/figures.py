@@ -11,8 +11,8 @@ from taskmine.analysis.samples import ANY
 from taskmine.errors import NotFoundError
 from taskmine.insights.service import Asked
 from taskmine.runs.entries import Entry
-from taskmine.store.logs import StoredSession, load_sessions
 from taskmine.store.packing import unpack
+from taskmine.store.sessions import StoredSession, load_sessions
 from taskmine.store.tables.datasets import StoredLog
 from taskmine.store.tables.insights import InsightSample
 from taskmine.web.paging import Paging, Slice

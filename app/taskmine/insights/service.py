@@ -21,6 +21,7 @@ from taskmine.runs.entries import Entry
 from taskmine.runs.keys import digest_of
 from taskmine.runs.service import ready_ranking
 from taskmine.runs.tasks import curated_tasks
+from taskmine.store.cache import remembered
 from taskmine.store.tables.insights import Insight
 from taskmine.store.tables.jobs import Job
 from taskmine.store.tables.runs import Run
@@ -60,7 +61,12 @@ class Asked:
             state = self.job.error or f"Its job, number {self.job.id}, is {self.job.status}."
             retry = "" if self.job.active else f" To try again, POST to /api/v1/insights/{self.id}/retry."
             raise ConflictError(f"This has no answer yet. {state}{retry}")
-        return ANSWERS[self.insight.kind].validate_python(self.insight.answer)
+        insight = self.insight
+        return remembered(
+            ("answer", insight.ranking.log.uid, insight.job_id, insight.key, *signature(self.tasks)),
+            lambda: ANSWERS[insight.kind].validate_python(insight.answer),
+            size=10_000 * len(self.tasks),
+        )
 
     @property
     def names(self) -> list[str]:
@@ -93,7 +99,7 @@ def ask_groups(db: Session, run: Run) -> Asked:
 def ask(db: Session, run: Run, kind: str, title: str, question: dict[str, Any], **columns: Any) -> Asked:
     key = {"ranking_id": ready_ranking(run, "tasks").id, "key": digest_of([kind, question])}
     query = select(Insight).filter_by(**key)
-    if db.scalar(query) is None:
+    if (stored := db.scalar(query)) is None:
         insight = Insight(**key, **columns, kind=kind, title=title, question=question)
         insight.job = _new_job(db, run, title)
         db.add(insight)
@@ -103,7 +109,8 @@ def ask(db: Session, run: Run, kind: str, title: str, question: dict[str, Any], 
             db.commit()
         except IntegrityError:  # Somebody else asked at the same moment.
             db.rollback()
-    if (stored := db.scalar(query)) is None:
+        stored = db.scalar(query)
+    if stored is None:
         raise NotFoundError("The run or its dataset has just been deleted.")
     return up_to_date(db, stored)
 

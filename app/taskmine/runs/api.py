@@ -22,7 +22,7 @@ from taskmine.runs.schemas import (
 from taskmine.runs.tasks import try_set
 from taskmine.runs.transcript import task_brackets
 from taskmine.store.database import fetch
-from taskmine.store.logs import contents, load_sessions
+from taskmine.store.sessions import load_sessions
 from taskmine.store.tables.datasets import Dataset
 from taskmine.store.tables.runs import Run
 from taskmine.web.jobs import accepted
@@ -95,4 +95,4 @@ def get_run_session(db: Db, run_id: int, index: int, paging: PagedEvents) -> Run
         OccurrenceReply(pattern_id=each.entry.id, name=each.entry.label, start=each.start, stop=each.stop)
         for each in task_brackets(db, run, session, paging)
     ]
-    return RunSessionReply.of(session, contents(log).operations, paging, tasks=tasks)
+    return RunSessionReply.of_each(db, log, [session], paging, tasks=tasks)[0]

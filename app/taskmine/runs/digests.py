@@ -1,7 +1,7 @@
 """What a pattern's page needs from the whole log, worked out once so that a visit loads few sessions."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from taskmine.analysis.anatomy import anatomy, events_within, marks
 from taskmine.analysis.overview import histogram
-from taskmine.analysis.sampling import View
+from taskmine.analysis.sampling import Order, View
 from taskmine.log import Log, among
 from taskmine.mining.evidence import Support, supporting
 from taskmine.mining.tasks.model import Occurrences
@@ -18,11 +18,12 @@ from taskmine.runs.entries import Entry
 from taskmine.runs.occurrences import load_occurrences
 from taskmine.store.database import upsert
 from taskmine.store.logs import load_log
-from taskmine.store.packing import pack
+from taskmine.store.packing import pack, steps_of, unpack
 from taskmine.store.tables.runs import Digest, Ranking
 
 # The sample holds this many sessions of every view that the page links to.
 SAMPLED_SESSIONS = 200
+SAMPLED_FROM = 20_000  # Sessions. Ordering fewer takes well under a millisecond.
 EXACT_BINS = 8
 
 
@@ -55,27 +56,21 @@ def digest_for(db: Session, entry: Entry) -> Digest:
 
 
 def work_out(source: Source, entry: Entry) -> dict[str, Any]:
-    support = whole_support(source, entry)
+    support = _whole_support(source, entry)
     bins = histogram(support.outliers, exact_below=EXACT_BINS)
-    sample = pl.DataFrame({"session": support.sessions, "outliers": support.outliers})
-    if len(sample) > 10 * SAMPLED_SESSIONS:
-        views = [
-            View("random"),
-            View("best"),
-            View("worst"),
-            *(View("random", each.low, each.high) for each in bins),
-        ]
-        sample = sample[
-            np.unique(np.concatenate([v.first(support, SAMPLED_SESSIONS, seed_of(entry)) for v in views]))
-        ]
     figures = {
         "sessions": len(support.sessions),
         "median": float(np.median(support.outliers)) if bins else None,
         "mean": float(np.mean(support.outliers)) if bins else None,
         "bins": [asdict(each) for each in bins],
     }
+    row = {"figures": figures, "sample": _packed(support), "support": None, "anatomy": None}
+    if len(support.sessions) > SAMPLED_FROM:
+        firsts = [view.first(support, SAMPLED_SESSIONS, seed_of(entry)) for view in _sampled_views(figures)]
+        rows = np.unique(np.concatenate(firsts))
+        row |= {"sample": _packed(Support(*(each[rows] for each in support))), "support": row["sample"]}
     if not (entry.is_task and bins):
-        return {"figures": figures, "sample": pack(sample), "anatomy": None}
+        return row
     log, occurrences = source.log, source.occurrences
     figures["users"] = (
         None if log.users is None else log.users.gather(support.sessions).drop_nulls().n_unique()
@@ -83,10 +78,36 @@ def work_out(source: Source, entry: Entry) -> dict[str, Any]:
     steps = sorted({name for task in (entry.pattern, *entry.merged) for name in task.operations})
     expected = {*entry.members, *source.background}
     found = anatomy(log, occurrences, _own(occurrences.task, entry), steps, expected)
-    return {"figures": figures, "sample": pack(sample), "anatomy": asdict(found)}
+    return row | {"anatomy": asdict(found)}
 
 
-def whole_support(source: Source, entry: Entry) -> Support:
+def enough_support(digest: Digest, view: View, needed: int) -> tuple[Support, int]:
+    """The sample if it holds the view's first `needed` sessions, else them all; and the view's total."""
+    totals = _sampled_views(digest.figures)
+    if view in totals and needed <= SAMPLED_SESSIONS:
+        return _unpacked(digest.sample), totals[view]
+    support = _unpacked(digest.support or digest.sample)
+    return support, int(view.holds(support).sum())
+
+
+def _sampled_views(figures: dict[str, Any]) -> dict[View, int]:
+    """The views that a page links to, with their sessions."""
+    ranges = {(each["low"], each["high"]): each["count"] for each in figures["bins"]}
+    totals = {View(order): figures["sessions"] for order in get_args(Order)}
+    return totals | {View("random", *bounds): count for bounds, count in ranges.items()}
+
+
+def _packed(support: Support) -> bytes:
+    table = pl.DataFrame({"step": steps_of(support.sessions), "outliers": support.outliers})
+    return pack(table.select(column.shrink_dtype() for column in table), compressed=True)
+
+
+def _unpacked(packed: bytes) -> Support:
+    steps, outliers = (column.to_numpy() for column in unpack(packed).get_columns())
+    return Support(np.cumsum(steps, dtype=np.int32), outliers.astype(np.int32))
+
+
+def _whole_support(source: Source, entry: Entry) -> Support:
     """For a task: the sessions with an occurrence, and the outliers of the cleanest one in each."""
     log, occurrences = source.log, source.occurrences
     if not entry.is_task:

@@ -1,14 +1,14 @@
 """A stored pattern together with what people have said of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from taskmine.errors import NotFoundError
-from taskmine.store.database import fetch
+from taskmine.store.database import fetch, once_a_transaction
 from taskmine.store.tables.runs import Choice, Ranking, Rating, StoredPattern
 
 LABELLED_OPERATIONS = 3
@@ -20,11 +20,14 @@ class RatingSummary:
     count: int = 0
 
 
+UNRATED = RatingSummary()
+
+
 @dataclass(frozen=True)
 class Entry:
     pattern: StoredPattern
     name: str = ""
-    rating: RatingSummary = field(default_factory=RatingSummary)
+    rating: RatingSummary = UNRATED
     dismissed: bool = False
     merged: Sequence[StoredPattern] = ()  # The tasks that were merged into this one.
     merged_into: StoredPattern | None = None
@@ -115,18 +118,17 @@ class Curation:
         return float(sum(task.details["share"] for task in tasks))
 
 
-def entries_of(
-    db: Session, ranking: Ranking, patterns: Sequence[StoredPattern], curation: Curation | None = None
-) -> list[Entry]:
-    curation = curation or Curation(db, ranking)
-    rated = select(Rating.key, func.avg(Rating.value), func.count()).group_by(Rating.key)
-    rows = db.execute(rated.where(Rating.dataset_id == ranking.run.dataset_id))
-    ratings = {key: RatingSummary(float(mean), count) for key, mean, count in rows}
+def curation_of(db: Session, ranking: Ranking) -> Curation:
+    return once_a_transaction(db, ("curation", ranking.id), lambda: Curation(db, ranking))
+
+
+def entries_of(db: Session, ranking: Ranking, patterns: Sequence[StoredPattern]) -> list[Entry]:
+    curation, ratings = curation_of(db, ranking), _ratings_in(db, ranking.run.dataset_id)
     return [
         Entry(
             pattern,
             name=curation.name_of(pattern.key),
-            rating=ratings.get(pattern.key, RatingSummary()),
+            rating=ratings.get(pattern.key, UNRATED),
             dismissed=pattern.key in curation.dismissed,
             merged=curation.merged_into.get(pattern.key, ()),
             merged_into=curation.target_of.get(pattern.key),
@@ -144,8 +146,17 @@ def fetch_entry(db: Session, pattern_id: int) -> Entry:
 
 def entries_at(db: Session, ranking: Ranking, positions: Sequence[int]) -> dict[int, Entry]:
     """The entry that stands for each of these positions: its own, or the one that it was merged into."""
-    curation = Curation(db, ranking)
+    curation = curation_of(db, ranking)
     query = select(StoredPattern).where(StoredPattern.ranking_id == ranking.id)
     patterns = db.scalars(query.where(StoredPattern.position.in_(set(positions)))).all()
-    entries = entries_of(db, ranking, [curation.target_of.get(each.key, each) for each in patterns], curation)
+    entries = entries_of(db, ranking, [curation.target_of.get(each.key, each) for each in patterns])
     return {each.position or 0: entry for each, entry in zip(patterns, entries, strict=True)}
+
+
+def _ratings_in(db: Session, dataset_id: int) -> dict[str, RatingSummary]:
+    def read() -> dict[str, RatingSummary]:
+        rated = select(Rating.key, func.avg(Rating.value), func.count()).group_by(Rating.key)
+        rows = db.execute(rated.where(Rating.dataset_id == dataset_id))
+        return {key: RatingSummary(float(mean), count) for key, mean, count in rows}
+
+    return once_a_transaction(db, ("ratings", dataset_id), read)

@@ -14,13 +14,12 @@ from taskmine.analysis.sampling import Order, View
 from taskmine.log import among
 from taskmine.mining.evidence import Support, windows
 from taskmine.mining.tasks.model import Occurrences
-from taskmine.runs.digests import SAMPLED_SESSIONS, Source, digest_for, seed_of, whole_support
+from taskmine.runs.digests import digest_for, enough_support, seed_of
 from taskmine.runs.entries import Entry
 from taskmine.runs.occurrences import occurrences_in
-from taskmine.store.logs import StoredSession, contents, load_sessions
-from taskmine.store.packing import unpack
+from taskmine.store.logs import contents
+from taskmine.store.sessions import StoredSession, load_sessions
 from taskmine.store.tables.base import LARGEST_ID
-from taskmine.store.tables.runs import Digest
 from taskmine.web.paging import Paging, Slice
 from taskmine.web.steps import Excerpt, Marker
 
@@ -54,7 +53,7 @@ Viewed = Annotated[View, Depends(_view)]
 
 
 def examples(db: Session, entry: Entry, view: View, paging: Paging) -> Slice[Example]:
-    support, total = _enough_support(db, entry, digest_for(db, entry), view, paging.stop)
+    support, total = enough_support(digest_for(db, entry), view, paging.stop)
     rows = view.first(support, paging.stop, seed_of(entry))[paging.offset :]
     sessions = load_sessions(db, entry.pattern.ranking.log, support.sessions[rows].tolist())
     found = zip(sessions, support.outliers[rows].tolist(), windows_in(db, entry, sessions), strict=True)
@@ -65,19 +64,18 @@ def rows_of(entry: Entry, found: Slice[Example], order: Order) -> list[ExampleRo
     """Each session's cleanest window. A few long sessions fill the page with several windows each."""
     marker, rows = marker_for(entry), []
     per_session = max(found.limit // max(found.total, 1), 1)
+    view = View(order if per_session > 1 else "best")
     for example in found.items:
         events, spans = example.session.events, example.windows
-        outliers = np.full(len(spans), example.outliers)
-        if entry.is_task:
+        outliers = np.full(len(spans), example.outliers, np.int32)
+        if entry.is_task and len(spans) > 1:
             owner, codes = events_within(events, spans[:, 0], spans[:, 1])
-            is_outlier = ~marker.is_expected[codes]
-            outliers = np.bincount(owner[is_outlier], minlength=len(spans))
-        windows_as_sessions = Support(np.arange(len(spans), dtype=np.int32), outliers.astype(np.int32))
-        for shown in View(order if per_session > 1 else "best").first(
-            windows_as_sessions, per_session, seed_of(entry)
-        ):
-            start, stop = spans[shown].tolist()
-            rows.append(ExampleRow(example, start, int(outliers[shown]), marker.excerpt(events, start, stop)))
+            outliers = np.bincount(owner[~marker.is_expected[codes]], minlength=len(spans)).astype(np.int32)
+        chosen = np.arange(len(spans), dtype=np.int32)
+        if len(spans) > 1:
+            chosen = chosen[view.first(Support(chosen, outliers), per_session, seed_of(entry))]
+        for (start, stop), count in zip(spans[chosen].tolist(), outliers[chosen].tolist(), strict=True):
+            rows.append(ExampleRow(example, start, count, marker.excerpt(events, start, stop)))
     return rows
 
 
@@ -101,21 +99,3 @@ def marker_for(entry: Entry) -> Marker:
     layout = contents(ranking.log)
     background = ranking.details["background"] if entry.is_task else ()
     return Marker(layout.operations, layout.codes(entry.members), layout.codes(background))
-
-
-def _enough_support(
-    db: Session, entry: Entry, digest: Digest, view: View, needed: int
-) -> tuple[Support, int]:
-    """The stored sample if it holds the view's first sessions, else them all; and the view's total."""
-    support = Support(*(column.to_numpy() for column in unpack(digest.sample)))
-    if len(support.sessions) < digest.figures["sessions"]:
-        sampled = {View(order): digest.figures["sessions"] for order in ("random", "best", "worst")}
-        sampled |= {
-            View("random", each["low"], each["high"]): each["count"] for each in digest.figures["bins"]
-        }
-        if view in sampled and needed <= SAMPLED_SESSIONS:
-            return support, sampled[view]
-        support = whole_support(Source.of(db, entry.pattern.ranking), entry)
-    return support, int(
-        ((support.outliers >= view.min_outliers) & (support.outliers <= view.max_outliers)).sum()
-    )

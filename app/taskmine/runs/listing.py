@@ -7,7 +7,7 @@ from fastapi import Depends, Query
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
-from taskmine.runs.entries import Curation, Entry, entries_of, label_of
+from taskmine.runs.entries import Entry, curation_of, entries_of, label_of
 from taskmine.store.logs import contents
 from taskmine.store.tables.runs import Ranking, Rating, StoredPattern
 from taskmine.web.paging import Paging, Slice
@@ -44,7 +44,7 @@ Wanted = Annotated[PatternFilter, Depends(_from_query)]
 
 
 def list_entries(db: Session, ranking: Ranking, wanted: PatternFilter, paging: Paging) -> Slice[Entry]:
-    curation = Curation(db, ranking)
+    curation = curation_of(db, ranking)
     query = select(StoredPattern).where(
         StoredPattern.ranking_id == ranking.id, StoredPattern.position.is_not(None)
     )
@@ -68,12 +68,12 @@ def list_entries(db: Session, ranking: Ranking, wanted: PatternFilter, paging: P
     elif wanted.sort != "rank":
         query = query.order_by(getattr(StoredPattern, wanted.sort).desc())
     found = paging.of_query(db, query.order_by(StoredPattern.position))
-    return paging.holding(entries_of(db, ranking, found.items, curation), found.total)
+    return paging.holding(entries_of(db, ranking, found.items), found.total)
 
 
 def labels_by_id(db: Session, ranking: Ranking, most: int) -> dict[int, str]:
     """The first entries as a menu names them. Loading them whole would take a third of a page's time."""
-    curation, each = Curation(db, ranking), StoredPattern
+    curation, each = curation_of(db, ranking), StoredPattern
     query = select(each.id, each.rank, each.key, each.operations).filter_by(ranking_id=ranking.id)
     shown = query.where(each.position.is_not(None), each.key.not_in(curation.hidden))
     return {
@@ -86,7 +86,7 @@ def neighbours(db: Session, pattern: StoredPattern) -> tuple[int | None, int | N
     """The ids of the patterns listed just before and after."""
     if pattern.position is None:
         return None, None
-    curation = Curation(db, pattern.ranking)
+    curation = curation_of(db, pattern.ranking)
     shown = StoredPattern.key.not_in(curation.hidden)
     query = select(StoredPattern.id).where(StoredPattern.ranking_id == pattern.ranking_id, shown).limit(1)
     position = StoredPattern.position

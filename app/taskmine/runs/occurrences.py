@@ -1,7 +1,6 @@
 """A task list's occurrences, stored in blocks that line up with the log's."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,9 +8,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from taskmine.mining.tasks.model import Occurrences
-from taskmine.store.cache import remembered
-from taskmine.store.logs import StoredSession, contents, insert_in_steps, kept_if_long
+from taskmine.store.cache import remembered, remembered_parts
+from taskmine.store.database import insert_in_steps
+from taskmine.store.logs import contents
 from taskmine.store.packing import pack, unpack
+from taskmine.store.sessions import StoredSession
 from taskmine.store.tables.runs import OccurrenceBlock, Ranking
 
 
@@ -31,26 +32,33 @@ def stage_occurrences(db: Session, ranking: Ranking, occurrences: Occurrences) -
 
 def load_occurrences(db: Session, ranking: Ranking) -> Occurrences:
     """All of them, with positions in the whole log."""
-    key = ("occurrences", ranking.log.uid, ranking.id)
-    return remembered(key, lambda: _read(db, ranking, None), size=5 * ranking.log.events)
+
+    def read() -> Occurrences:
+        query = select(OccurrenceBlock.occurrences).filter_by(ranking_id=ranking.id)
+        blocks = [unpack(packed) for packed in db.scalars(query.order_by(OccurrenceBlock.number))]
+        return _as_occurrences(pl.concat(blocks)) if blocks else Occurrences.none()
+
+    return remembered(("occurrences", ranking.log.uid, ranking.id), read, size=5 * ranking.log.events)
 
 
 def occurrences_in(db: Session, ranking: Ranking, sessions: Sequence[StoredSession]) -> list[Occurrences]:
     """Those of each session, with positions counted from its start."""
-    numbers = set(contents(ranking.log).blocks_of([each.index for each in sessions]))
-    read = partial(_read, db, ranking, numbers)
-    task, start, stop = kept_if_long(("occurrences", ranking.id), ranking.log, numbers, read)
+
+    def read(numbers: set[int]) -> Iterator[tuple[int, Occurrences, int]]:
+        query = select(OccurrenceBlock.number, OccurrenceBlock.occurrences).filter_by(ranking_id=ranking.id)
+        for number, packed in db.execute(query.where(OccurrenceBlock.number.in_(numbers))).all():
+            yield number, _as_occurrences(unpack(packed)), len(packed)
+
+    numbers = contents(ranking.log).blocks_of([each.index for each in sessions])
+    blocks = remembered_parts(("occurrence blocks", ranking.log.uid, ranking.id), numbers, read)
     found = []
-    for session in sessions:
+    for session, number in zip(sessions, numbers, strict=True):
+        task, start, stop = blocks.get(number) or Occurrences.none()  # The run may just have been deleted.
         first = session.first_event
-        own = slice(*np.searchsorted(start, [first, first + len(session.events)]))
+        own = slice(*start.searchsorted([first, first + len(session.events)]).tolist())
         found.append(Occurrences(task[own], start[own] - first, stop[own] - first))
     return found
 
 
-def _read(db: Session, ranking: Ranking, numbers: set[int] | None) -> Occurrences:
-    query = select(OccurrenceBlock.occurrences).where(OccurrenceBlock.ranking_id == ranking.id)
-    if numbers is not None:
-        query = query.where(OccurrenceBlock.number.in_(numbers))
-    blocks = [unpack(packed) for packed in db.scalars(query.order_by(OccurrenceBlock.number))]
-    return Occurrences(*(column.to_numpy() for column in pl.concat(blocks))) if blocks else Occurrences.none()
+def _as_occurrences(table: pl.DataFrame) -> Occurrences:
+    return Occurrences(*(column.to_numpy() for column in table.get_columns()))

@@ -10,7 +10,7 @@ from taskmine.datasets.service import list_operations
 from taskmine.mining import METHODS, MiningOptions
 from taskmine.recipe import Recipe
 from taskmine.runs import service
-from taskmine.runs.entries import Curation
+from taskmine.runs.entries import curation_of
 from taskmine.runs.listing import Wanted, list_entries
 from taskmine.runs.tasks import task_figures, try_set
 from taskmine.spreadsheet import to_csv
@@ -71,7 +71,7 @@ def run_page(
     if method != "tasks":
         return render(request, "runs/ranking.html", **context)
     figures = {entry.id: task_figures(db, entry) for entry in entries.items}
-    return render(request, "runs/tasks.html", figures=figures, curation=Curation(db, ranking), **context)
+    return render(request, "runs/tasks.html", figures=figures, curation=curation_of(db, ranking), **context)
 
 
 @router.get("/runs/{run_id}/patterns.csv")

@@ -6,6 +6,7 @@ from taskmine.runs import choices
 from taskmine.runs.digests import digest_for
 from taskmine.runs.entries import fetch_entry
 from taskmine.runs.evidence import Viewed, examples
+from taskmine.runs.merging import follow_up_merge
 from taskmine.runs.schemas import ExampleReply, NewRating, PatternChange, PatternDetail, RatingReply
 from taskmine.web.paging import LARGEST_PAGE, Paged
 from taskmine.web.routing import Db, Me, api_router
@@ -30,6 +31,8 @@ def change_pattern(db: Db, pattern_id: int, change: PatternChange) -> PatternDet
     if "merged_into" in change.model_fields_set:
         choices.merge(db, entry, None if change.merged_into is None else fetch_entry(db, change.merged_into))
     db.commit()
+    if "merged_into" in change.model_fields_set:
+        follow_up_merge(db, entry.pattern.ranking)
     return _detail(db, pattern_id)
 
 

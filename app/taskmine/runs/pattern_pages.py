@@ -12,9 +12,11 @@ from taskmine.runs.digests import digest_for
 from taskmine.runs.entries import Entry, entries_at, fetch_entry
 from taskmine.runs.evidence import Viewed, examples, marker_for, rows_of
 from taskmine.runs.listing import labels_by_id, neighbours
+from taskmine.runs.merging import follow_up_merge
 from taskmine.runs.tasks import task_figures
 from taskmine.store.database import fetch
-from taskmine.store.logs import contents, load_sessions
+from taskmine.store.logs import contents
+from taskmine.store.sessions import load_sessions, time_span
 from taskmine.store.tables.runs import Run
 from taskmine.web.paging import EVENTS_ON_A_PAGE, Offset, Paging
 from taskmine.web.routing import Db, Me, page_router, redirect
@@ -102,8 +104,10 @@ def dismiss_button(request: Request, db: Db, pattern_id: int, dismissed: Annotat
 def merge_button(
     request: Request, db: Db, pattern_id: int, target: Annotated[int | None, Form()] = None
 ) -> Response:
-    choices.merge(db, fetch_entry(db, pattern_id), None if target is None else fetch_entry(db, target))
+    entry = fetch_entry(db, pattern_id)
+    choices.merge(db, entry, None if target is None else fetch_entry(db, target))
     db.commit()
+    follow_up_merge(db, entry.pattern.ranking)
     return redirect(request, f"/patterns/{target or pattern_id}")
 
 
@@ -131,6 +135,7 @@ def run_session_page(
         run=run,
         entry=entry,
         session=session,
+        span=time_span(db, log, session),
         passages=transcript.passages(session, brackets, outside, paging),
         events=paging.of_list(range(len(session.events))),
     )

@@ -17,7 +17,7 @@ from taskmine.runs.digests import Source, work_out
 from taskmine.runs.entries import Entry, entries_of
 from taskmine.runs.keys import pattern_key
 from taskmine.runs.occurrences import stage_occurrences
-from taskmine.store.logs import insert_in_steps
+from taskmine.store.database import insert_in_steps
 from taskmine.store.tables.runs import Digest, Ranking, Run, StoredPattern
 
 # Patterns further down get their digest on a first visit.

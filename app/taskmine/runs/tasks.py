@@ -17,7 +17,7 @@ from taskmine.runs.digests import digest_for
 from taskmine.runs.entries import Entry, entries_of
 from taskmine.runs.occurrences import load_occurrences
 from taskmine.runs.storing import pattern_row
-from taskmine.store.database import upsert
+from taskmine.store.database import once_a_transaction, upsert
 from taskmine.store.logs import contents, load_log
 from taskmine.store.tables.runs import Ranking, StoredPattern
 
@@ -44,14 +44,8 @@ def task_figures(db: Session, entry: Entry) -> TaskFigures:
 
 
 def listed_patterns(db: Session, ranking: Ranking) -> Sequence[StoredPattern]:
-    """They never change, so a database session reads them once."""
-    known: dict[Ranking, Sequence[StoredPattern]] = db.info.setdefault("listed patterns", {})
-    if ranking not in known:
-        query = select(StoredPattern).where(
-            StoredPattern.ranking_id == ranking.id, StoredPattern.position.is_not(None)
-        )
-        known[ranking] = db.scalars(query.order_by(StoredPattern.position)).all()
-    return known[ranking]
+    query = select(StoredPattern).filter_by(ranking_id=ranking.id).where(StoredPattern.position.is_not(None))
+    return db.scalars(query.order_by(StoredPattern.position)).all()
 
 
 def as_task(stored: StoredPattern) -> Task:
@@ -73,7 +67,9 @@ def load_task_list(db: Session, ranking: Ranking) -> TaskList:
 
 def curated_tasks(db: Session, ranking: Ranking) -> list[Entry]:
     """The list as it is shown: without the dismissed, and with merged tasks as one."""
-    entries = entries_of(db, ranking, listed_patterns(db, ranking))
+    entries = once_a_transaction(
+        db, ("tasks", ranking.id), lambda: entries_of(db, ranking, listed_patterns(db, ranking))
+    )
     return [entry for entry in entries if not (entry.dismissed or entry.merged_into)]
 
 
@@ -111,7 +107,9 @@ def try_set(db: Session, ranking: Ranking, names: Sequence[str]) -> StoredPatter
     if db.scalar(query) is None:
         upsert(db, StoredPattern, key, row)
         db.commit()
-    return db.scalars(query).one()
+    pattern = db.scalars(query).one()
+    digest_for(db, entries_of(db, ranking, [pattern])[0])  # While the log is at hand.
+    return pattern
 
 
 def _operation_named(ranking: Ranking, text: str) -> str:

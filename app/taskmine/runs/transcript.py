@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from taskmine.runs.entries import Entry, entries_at
 from taskmine.runs.evidence import marker_for, windows_in
 from taskmine.runs.occurrences import occurrences_in
-from taskmine.store.logs import StoredSession
+from taskmine.store.sessions import StoredSession
 from taskmine.store.tables.runs import Run
 from taskmine.web.paging import Paging
 from taskmine.web.steps import Fold, Marker, Step

@@ -1,17 +1,49 @@
 """Work that would otherwise slow each page's first visit."""
 
 import gc
+from contextlib import suppress
 
+import anyio
+import polars as pl
 from fastapi import FastAPI
+from sqlalchemy import Engine, Integer
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import make_transient_to_detached
+from sqlalchemy.orm.exc import ObjectDeletedError
 
+from taskmine.store.database import open_session
+from taskmine.store.packing import pack, unpack
+from taskmine.store.tables.base import Base
 from taskmine.web.templating import environment
 
 
 def warm_up(app: FastAPI) -> None:
+    with suppress(SQLAlchemyError):  # A request will meet the same trouble, and say so.
+        _compile_loaders(app.state.engine)
     for name in environment.list_templates():
         environment.get_template(name)
     app.openapi()
+    # Both libraries load parts of themselves on first use.
+    anyio.run(anyio.to_thread.run_sync, unpack, pack(pl.DataFrame({"any": [1]}), compressed=True))
     # A collection that walks the libraries and the app stalls a page for a tenth of a second.
     gc.collect()
     gc.freeze()
     gc.set_threshold(5_000)
+
+
+def _compile_loaders(engine: Engine) -> None:
+    """Load every part of a row that does not exist, from each table. SQLAlchemy keeps the statements."""
+    for mapper in Base.registry.mappers:
+        with open_session(engine) as db:
+            db.get(mapper, [_stand_in(each.type) for each in mapper.primary_key])
+            loaded = [each for each in mapper.column_attrs if not each.deferred]
+            row = mapper.class_(**{each.key: _stand_in(each.columns[0].type) for each in loaded})
+            make_transient_to_detached(row)
+            db.add(row)
+            for attribute in mapper.attrs:
+                with suppress(ObjectDeletedError):
+                    getattr(row, attribute.key)
+
+
+def _stand_in(column_type: object) -> int | str:
+    return 0 if isinstance(column_type, Integer) else ""

@@ -1,11 +1,11 @@
 """Opening the database, and the few statements that every feature needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, insert, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
@@ -17,6 +17,7 @@ from taskmine.store.tables.base import LARGEST_ID, Base
 
 # Requests beyond this many wait their turn, well short of PostgreSQL's usual 100 connections.
 REQUESTS_AT_ONCE = 24
+TRANSACTION_BYTES = 2_000_000  # Small enough that a rating never waits long for SQLite's one writer.
 
 # The pool has no cap of its own: a request holds its connection between threads, so a cap could deadlock.
 _ENGINE_OPTIONS: dict[str, Any] = {"pool_size": 32, "max_overflow": -1, "hide_parameters": True}
@@ -24,6 +25,7 @@ _POSTGRESQL_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "20000", "cl
 _TURN_KEY = int.from_bytes(b"taskmine")
 
 Row = TypeVar("Row", bound=Base)
+Value = TypeVar("Value")
 
 
 def connect(settings: Settings) -> Engine:
@@ -77,9 +79,34 @@ def fetch(db: Session, table: type[Row], row_id: int) -> Row:
 
 def upsert(db: Session, table: type[Base], key: Mapping[str, Any], values: Mapping[str, Any]) -> None:
     """Insert or update in one statement, so that a double click stores one row. `key` must be unique."""
-    insert = sqlite.insert if is_sqlite(db.get_bind()) else postgresql.insert
-    statement = insert(table).values(**key, **values)
+    dialect = sqlite if is_sqlite(db.get_bind()) else postgresql
+    statement = dialect.insert(table).values(**key, **values)
     db.execute(statement.on_conflict_do_update(index_elements=list(key), set_=dict(values)))
+
+
+def insert_in_steps(db: Session, table: type[Base], rows: Iterable[dict[str, Any]]) -> None:
+    """Insert in short transactions, preparing each before the write lock is taken."""
+    batch: list[dict[str, Any]] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += 1_000 + sum(len(value) for value in row.values() if isinstance(value, bytes))
+        if size >= TRANSACTION_BYTES:
+            db.execute(insert(table), batch)
+            db.commit()
+            batch, size = [], 0
+    if batch:
+        db.execute(insert(table), batch)
+    db.commit()
+
+
+def once_a_transaction(db: Session, key: Hashable, read: Callable[[], Value]) -> Value:
+    """`read()`, or what it gave before, unless there has been a commit or a rollback since."""
+    transaction, value = db.info.get(key, (None, None))
+    if transaction is None or transaction is not db.get_transaction():
+        value = read()
+        db.info[key] = (db.get_transaction(), value)
+    return cast(Value, value)
 
 
 def _connect_to_postgresql(url: URL) -> Engine:

@@ -10,17 +10,18 @@ from sqlalchemy.orm import Session
 
 from taskmine.store.sqlite import GAP_SECONDS, FairConnection
 from taskmine.store.tables.base import Base, Staged
-from taskmine.store.tables.datasets import LogBlock, StoredLog
+from taskmine.store.tables.datasets import LogBlock, LogStrip, StoredLog
 
-BLOCKS_IN_A_STEP = 8
+PIECES_IN_A_STEP = 24
 
 
 def remove_staged(db: Session, which: Callable[[type[Staged]], ColumnElement[bool]]) -> bool:
     """Delete the rows that `which` picks from each staged table, with all that hangs on them."""
-    blocks = select(LogBlock.log_id, LogBlock.number).join(StoredLog).where(which(StoredLog))
-    for log_id, number in db.execute(blocks.order_by(LogBlock.log_id, LogBlock.number.desc())).all():
-        if number % BLOCKS_IN_A_STEP == 0:
-            db.execute(delete(LogBlock).where(LogBlock.log_id == log_id, LogBlock.number >= number))
+    for piece in (LogBlock, LogStrip):
+        firsts = select(piece.log_id, piece.number).where(piece.number % PIECES_IN_A_STEP == 0).distinct()
+        firsts = firsts.join(StoredLog).where(which(StoredLog)).order_by(piece.log_id, piece.number.desc())
+        for log_id, number in db.execute(firsts).all():
+            db.execute(delete(piece).where(piece.log_id == log_id, piece.number >= number))
             _end_step(db)
     removed = False
     for table in (mapper.class_ for mapper in Base.registry.mappers if issubclass(mapper.class_, Staged)):

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from taskmine.errors import NotFoundError
 from taskmine.mining.evidence import windows
-from taskmine.store.logs import contents, load_sessions
+from taskmine.store.logs import contents
+from taskmine.store.sessions import load_sessions
 from taskmine.store.tables.studies import Study, StudyPattern
 from taskmine.studies.design import EVIDENCE_METHOD
 from taskmine.web.paging import Paging, Slice

@@ -3,6 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from zlib import crc32
 
+import numpy as np
+from numpy.typing import NDArray
+
 HUES = 16
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -46,6 +49,10 @@ def minute(when: datetime | int) -> str:
 def as_time(when: datetime | int) -> datetime:
     """A log's times are microseconds since 1970."""
     return when if isinstance(when, datetime) else _EPOCH + timedelta(microseconds=int(when))
+
+
+def as_times(times: NDArray[np.int64]) -> list[datetime]:
+    return [_EPOCH + since for since in times.view("timedelta64[us]").tolist()]
 
 
 def hue(operation: str) -> str:

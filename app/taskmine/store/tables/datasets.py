@@ -27,8 +27,12 @@ class StoredLog(Staged, Base):
     operations: Mapped[int]
     overview: Mapped[dict[str, Any]]  # The fields of analysis.overview.Overview.
     operation_table: Mapped[bytes] = mapped_column(deferred=True)  # Packed: name, events, sessions.
-    leading_sessions: Mapped[bytes] = mapped_column(deferred=True)  # Packed: group, session.
+    lengths: Mapped[bytes] = mapped_column(deferred=True)  # Packed: each session's length.
     block_table: Mapped[bytes] = mapped_column(deferred=True)  # Packed: each block's first session and event.
+
+    @property
+    def has_times(self) -> bool:
+        return self.overview["first_time"] is not None
 
 
 class LogBlock(Base):
@@ -39,7 +43,18 @@ class LogBlock(Base):
     log_id: Mapped[int] = belongs_to("logs.id", primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
     sessions: Mapped[bytes]  # Packed: length, id, user, and attributes with "@" before their names.
-    events: Mapped[bytes]  # Packed: operation, time.
+    events: Mapped[bytes]  # Packed: operation.
+
+
+class LogStrip(Base):
+    """A piece of one of the arrays that store.strips names."""
+
+    __tablename__ = "log_strips"
+
+    log_id: Mapped[int] = belongs_to("logs.id", primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    steps: Mapped[bytes]  # Packed: each value less the one before.
 
 
 class Dataset(Staged, Base):

@@ -97,8 +97,9 @@ class Digest(Base):
     pattern_id: Mapped[int] = belongs_to("patterns.id", primary_key=True)
     merged: Mapped[str] = mapped_column(primary_key=True)  # The positions of the tasks merged into it.
     figures: Mapped[dict[str, Any]]
-    sample: Mapped[bytes] = mapped_column(deferred=True)  # Packed: session, outliers.
+    sample: Mapped[bytes] = mapped_column(deferred=True)  # Packed: step, outliers. See runs.digests.
     anatomy: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    support: Mapped[bytes | None] = mapped_column(deferred=True)  # As `sample`, unless that holds them all.
 
 
 class OccurrenceBlock(Base):
