@@ -131,7 +131,9 @@ def growth() -> None:
         return time.process_time() - start
 
     def row(name: str) -> tuple[str, ...]:
-        small, large = (min(cpu_seconds(name, usage) for _ in range(2)) for usage in usages)
+        # The sizes take turns, so that a slow spell of the machine meets both.
+        rounds = [[cpu_seconds(name, usage) for usage in usages] for _ in range(3)]
+        small, large = map(min, zip(*rounds, strict=True))
         return name, f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}×"
 
     print_table(("CPU seconds", "100,000 sessions", "1,000,000", "Ratio"), map(row, work))

@@ -72,6 +72,20 @@ class Log:
         codes = self.events[self.offsets[index] : self.offsets[index + 1]]
         return [self.operations[code] for code in codes.tolist()]
 
+    def part(self, first: int, stop: int) -> Log:
+        """The sessions from `first` up to `stop`, uncopied. It keeps all the operations, and their codes."""
+        offsets, sessions = self.offsets[first : stop + 1], slice(first, stop)
+        events = slice(offsets[0], offsets[-1])
+        return replace(
+            self,
+            events=self.events[events],
+            offsets=offsets - offsets[0],
+            session_ids=self.session_ids[sessions],
+            users=None if self.users is None else self.users[sessions],
+            times=None if self.times is None else self.times[events],
+            attributes=self.attributes[sessions],
+        )
+
     def select_sessions(self, keep: NDArray[np.bool_]) -> Log:
         """The log of the marked sessions."""
         return self.select_events(np.repeat(keep, self.lengths))

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
-from taskmine.analysis import exports
+from taskmine.analysis import exports, samples
+from taskmine.analysis.comparison import compare
+from taskmine.analysis.segments import Segment
 from taskmine.analysis.sequences import Route, sequences
 from taskmine.analysis.usage import Usage
 from tests.analysis.planted import usage_of
@@ -59,3 +63,22 @@ def test_a_log_without_tasks_still_exports():
     usage = usage_of(np.zeros((2, 0)))
     assert sequences(usage)[0].transitions == ()
     assert exported("events", "csv", usage, []).height == exported("sessions", "csv", usage, []).height == 2
+
+
+def test_working_in_pieces_changes_no_answer(monkeypatch):
+    rng = np.random.default_rng(0)
+    usage = usage_of(rng.poisson(0.7, (200, 3)), rng.integers(30, size=200), days=range(200))
+
+    def answers():
+        fresh = replace(usage)
+        flow, route_of = sequences(fresh)
+        behind = samples.sampled(
+            samples.by_part(fresh, route_of), samples.by_transition(fresh, flow.transitions)
+        )
+        rows = compare(fresh, Segment(first=3)).tasks
+        figures = [round(value, 9) for row in rows for value in (row.rate_a, row.rate_b, row.low, row.high)]
+        return sorted(behind.rows()), figures, exported("sessions", "csv", fresh).rows()
+
+    whole = answers()
+    monkeypatch.setattr("taskmine.analysis.usage.SESSIONS_PER_PIECE", 7)
+    assert answers() == whole

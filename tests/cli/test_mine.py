@@ -24,7 +24,15 @@ def mine(tmp_path):
 def test_the_default_is_the_task_list(mine):
     patterns = json.loads(mine("--json").stdout)["patterns"]
     assert sorted(each["operations"] for each in patterns) == [CROP, TEXT]
-    assert "Crop, Image Size, Open" in mine().stdout
+    assert all(", ".join(each["steps"]) in mine().stdout for each in patterns)
+
+
+def test_a_task_is_shown_in_its_usual_order(mine):
+    steps = ["Upload", "Map", "Check", "Import"]
+    rows = [(s, name) for s in range(80) for name in (f"A{s % 7}", f"B{s % 11}", *steps, f"C{s % 13}")]
+    content = ("session,event\n" + "".join(f"{session},{name}\n" for session, name in rows)).encode()
+    [task] = json.loads(mine("--json", content=content).stdout)["patterns"]
+    assert (task["operations"], task["steps"]) == (sorted(steps), steps)
 
 
 def test_json_and_csv_agree_and_messages_stay_off_standard_output(mine):

@@ -12,6 +12,8 @@ import pytest
 from typer.testing import CliRunner
 
 from taskmine.cli import app
+from taskmine.cli.usage import check_output
+from taskmine.errors import InputError
 from tests.fixtures.app import CROP, TEXT, small_log_csv
 from tests.fixtures.browser import environment_for
 from tests.insights.logs import compared
@@ -126,7 +128,10 @@ def test_exports_carry_names_and_agree_with_the_task_list(site, named_run, log_f
 def test_the_command_line_writes_files_from_a_log_alone(log_file, tmp_path):
     home = tmp_path / "untouched"
     taskmine("export", log_file, "--table", "sessions", "-o", tmp_path / "out.csv", home=home)
-    assert set(pl.read_csv(tmp_path / "out.csv").columns) > {", ".join(CROP), ", ".join(TEXT)}
+    assert sorted(sorted(name.split(", ")) for name in pl.read_csv(tmp_path / "out.csv").columns[-2:]) == [
+        CROP,
+        TEXT,
+    ]
     taskmine("report", log_file, "--by", "plan", "-o", tmp_path / "out.html", home=home)
     assert "plan is free against plan is pro" in (tmp_path / "out.html").read_text()
     assert not home.exists()
@@ -134,6 +139,12 @@ def test_the_command_line_writes_files_from_a_log_alone(log_file, tmp_path):
     assert (
         taskmine("compare", log_file, "--since", "2026-02-01", "--csv").stdout.count("before 2026-02-01") == 2
     )
+
+
+def test_an_export_is_not_written_over_a_log_in_a_folder(tmp_path):
+    (tmp_path / "a.csv").write_text("session,event\na,Open\n")
+    with pytest.raises(InputError, match="is the log itself"):
+        check_output(tmp_path / "a.csv", [tmp_path])
 
 
 @pytest.mark.slow

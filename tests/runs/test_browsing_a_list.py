@@ -51,3 +51,11 @@ def test_the_list_downloads_safely(site, run):
 def test_an_empty_ranking_leads_to_the_task_list(site):
     run = site.run(options={"min_score": 50})
     assert "See the task list" in site.owner.get(f"/runs/{run}?method=cohesion").text
+
+
+def test_a_note_names_fields_and_leads_to_them(site):
+    run = site.run(options={"min_support": "100%"})
+    assert any("--min-support" in note for note in site.get(f"/runs/{run}")["rankings"][1]["notes"])
+    page = site.owner.get(f"/runs/{run}?method=cohesion").text
+    assert "“Min support”" in page and "--min" not in page
+    assert "/runs/new?like=" in page

@@ -26,7 +26,7 @@ def partitioned(log, sampled, seed=0):
     places = np.random.default_rng(seed).permutation(len(log))
     parts = Partitions(log.select_sessions(np.arange(len(log)) % 5 == part) for part in range(5))
     reading = Reading(log.select_sessions(places < sampled), RowCounts(0, 0), pl.DataFrame(), "frame", {})
-    return SparkLog(parts, Census.of(log, len(log.events)), reading, seed, lambda: None)
+    return SparkLog(parts, Census.of(log), reading, seed, lambda: None)
 
 
 def mine_whole(log, **options):

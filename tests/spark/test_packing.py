@@ -4,6 +4,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from taskmine.reading import ReadingOptions
+
 FRAME = pl.DataFrame(
     {
         "name": pl.Series(["b", None, "a", "b"], dtype=pl.Categorical),
@@ -24,3 +26,11 @@ def test_a_frame_survives_packing(installed, frame):
     from taskmine.spark.shuffling import pack, unpack
 
     assert_frame_equal(unpack(pack(frame)), frame)
+
+
+def test_only_json_with_a_record_on_each_line_may_be_split():
+    from taskmine.spark.sources import preamble_of
+
+    lines = b'{"session": 1, "event": "Open"},\n' * 50
+    assert preamble_of("log.json", lines, ReadingOptions()) == b""
+    assert preamble_of("log.json", b"[\n" + lines, ReadingOptions()) is None

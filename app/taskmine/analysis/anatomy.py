@@ -94,8 +94,8 @@ def anatomy(
 
 
 def events_within(
-    events: NDArray[np.int32], start: NDArray[np.int64], stop: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    events: NDArray[np.integer], start: NDArray[np.int64], stop: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.integer]]:
     """Every event of the stretches: which stretch it is in, and its operation."""
     lengths = stop - start
     owner = np.repeat(np.arange(len(start)), lengths)
@@ -150,7 +150,7 @@ def _repeats(counts: NDArray[np.int64], steps: Sequence[str]) -> list[Repeat]:
 
 
 def _interruptions(
-    log: Log, owner: NDArray[np.int64], codes: NDArray[np.int32], total: int
+    log: Log, owner: NDArray[np.int64], codes: NDArray[np.integer], total: int
 ) -> list[Interruption]:
     once_each = np.unique(owner * len(log.operations) + codes) % len(log.operations)
     commonest = Counter(once_each.tolist()).most_common(LISTED)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from taskmine.analysis.usage import summing, totals
+from taskmine.analysis.usage import totals
 from taskmine.log import offsets_of
 
 Floats = NDArray[np.float64]
@@ -84,13 +84,14 @@ def squared_user_residuals(
 
     This is the cluster-robust variance. A user on both sides is one term, so pairing comes free.
     """
-    observed = summing(sample.user, sample.users, coefficient) @ table
     by_user = offsets_of(np.bincount(sample.user))
-    expected = csr_array((coefficient, cell, by_user), shape=(sample.users, len(fitted)))
     total = np.zeros(table.shape[1])
-    for first in range(0, sample.users, USERS_PER_BLOCK):
-        block = slice(first, first + USERS_PER_BLOCK)
-        residuals = expected[block] @ fitted - observed[block].toarray()
+    for first in range(0, len(by_user) - 1, USERS_PER_BLOCK):
+        bounds = by_user[first : first + USERS_PER_BLOCK + 1]
+        rows, starts, users = slice(bounds[0], bounds[-1]), bounds - bounds[0], len(bounds) - 1
+        summed = csr_array((coefficient[rows], np.arange(starts[-1]), starts), shape=(users, starts[-1]))
+        expected = csr_array((coefficient[rows], cell[rows], starts), shape=(users, len(fitted)))
+        residuals = expected @ fitted - (summed @ table[rows]).toarray()
         total += np.einsum("ut,ut->t", residuals, residuals)
     return total
 

@@ -86,7 +86,9 @@ def sizes_without(usage: Usage, defining: tuple[str, ...]) -> Sizes:
     """The events that put a session on its side do not count towards its length."""
     log, (task, start, stop) = usage.log, usage.occurrences
     tasks = len(usage.tasks)
-    of_task = np.bincount(task, stop - start, tasks) / np.maximum(np.bincount(task, minlength=tasks), 1)
+    parts = (piece.occurrences for _, piece in usage.pieces())
+    events = sum(np.bincount(each.task, each.stop - each.start, tasks) for each in parts)
+    of_task = events / np.maximum(usage.counts.sum(axis=0), 1)
     if not defining:
         return Sizes(log.lengths, of_task)
     left_out = sessions.marked_events(log, defining)

@@ -59,26 +59,20 @@ def labelled_events(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFrame
 
 def sessions_by_task(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFrame]:
     """A row for each session: its tasks in order, and a column of counts for each task."""
-    log = usage.log
-    sequences = (
-        steps(usage)
-        .with_columns(
-            pl.lit(pl.Series(_distinct(names, ()), dtype=pl.String)).gather(pl.col("task")).alias("task")
-        )
-        .group_by("session")
-        .agg(pl.col("task").str.join(" → "))
-    )
-    rewritten = pl.repeat(None, len(log), dtype=pl.String, eager=True).scatter(
-        sequences["session"], sequences["task"]
-    )
-    times = {} if log.times is None else {"start": _times(log.times[log.offsets[:-1]])}
-    facts = _identities(usage).with_columns(**times, events=log.lengths, tasks=rewritten)
-    facts = _with_attributes(facts, usage, np.arange(len(log)))
-    columns = _distinct(names, facts.columns)
-    size = CELLS_PER_PIECE // (facts.width + len(columns))
-    for first in range(0, len(log), size):
-        counts = usage.counts[first : first + size].astype(np.int32).toarray(order="F")
-        yield facts.slice(first, size).with_columns(map(pl.Series, columns, counts.T))
+    labels = pl.Series(_distinct(names, ()), dtype=pl.String)
+    width = len(names) + usage.log.attributes.width + 5
+    for _, piece in usage.pieces(CELLS_PER_PIECE // width):
+        log = piece.log
+        folded = steps(piece)
+        named = folded.select("session", task=labels.gather(folded["task"]))
+        sequences = named.group_by("session").agg(pl.col("task").str.join(" → "))
+        rewritten = pl.repeat(None, len(log), dtype=pl.String, eager=True)
+        rewritten.scatter(sequences["session"], sequences["task"])
+        times = {} if log.times is None else {"start": _times(log.times[log.offsets[:-1]])}
+        facts = _identities(piece).with_columns(**times, events=log.lengths, tasks=rewritten)
+        facts = _with_attributes(facts, piece, np.arange(len(log)))
+        counts = piece.counts.astype(np.int32).toarray(order="F")
+        yield facts.hstack(list(map(pl.Series, _distinct(names, facts.columns), counts.T)))
 
 
 def _identities(usage: Usage) -> pl.DataFrame:

@@ -3,6 +3,9 @@
 A figure is named by a part of the log (a side, period, route or group), a task, and the task before it.
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -16,40 +19,49 @@ ROWS_KEPT = 300_000  # Shared among the figures,
 LEAST_KEPT = 50  # each of which gets at least this many.
 
 
-def by_part(usage: Usage, part_of: NDArray[np.int8]) -> pl.DataFrame:
+def by_part(usage: Usage, part_of: NDArray[np.int8]) -> Iterator[pl.DataFrame]:
     """Each part's sessions, and those of them that hold each task."""
-    sessions = pl.DataFrame({"session": np.arange(len(usage.log)), "task": ANY, "start": 0, "stop": 0})
-    rows = pl.concat([sessions.cast(pl.Int32), _stretches(usage, pl.DataFrame(_placed(usage)))])
-    rows = rows.with_columns(part=pl.Series(part_of).gather(rows["session"]), after=ANY)
-    return rows.filter(pl.col("part") >= 0).cast(pl.Int32)
+    for first, piece in usage.pieces():
+        task, start, stop = piece.occurrences
+        held = pl.DataFrame({"session": piece.session_of, "task": task, "start": start, "stop": stop})
+        whole = pl.DataFrame({"session": np.arange(len(piece.log)), "task": ANY, "start": 0, "stop": 0})
+        rows = pl.concat([whole.cast(pl.Int32), _stretches(piece, held)]).with_columns(
+            pl.col("session") + first
+        )
+        rows = rows.with_columns(part=pl.Series(part_of[rows["session"].to_numpy()]), after=ANY)
+        yield rows.filter(pl.col("part") >= 0)
 
 
-def by_transition(usage: Usage, transitions: tuple[Transition, ...]) -> pl.DataFrame:
+def by_transition(usage: Usage, transitions: tuple[Transition, ...]) -> Iterator[pl.DataFrame]:
     """The sessions in which one task follows another, with the stretch that spans the two."""
     pairs = pl.DataFrame(
         [(t.source, t.target) for t in transitions], {"source": pl.Int32, "target": pl.Int32}, orient="row"
     )
-    moved = moves(steps(usage)).join(pairs, on=("source", "target"), how="semi", maintain_order="left")
-    second, (_, start, stop) = moved["occurrence"].to_numpy(), usage.occurrences
-    rows = moved.select("session", task="target", start=start[second - 1], stop=stop[second], after="source")
-    return _stretches(usage, rows).with_columns(part=ANY)
+    for first, piece in usage.pieces():
+        moved = moves(steps(piece)).join(pairs, on=("source", "target"), how="semi", maintain_order="left")
+        second, (_, start, stop) = moved["occurrence"].to_numpy(), piece.occurrences
+        rows = moved.select(
+            "session", task="target", start=start[second - 1], stop=stop[second], after="source"
+        )
+        yield _stretches(piece, rows).with_columns(pl.col("session") + first, part=ANY)
 
 
-def sampled(*tables: pl.DataFrame) -> pl.DataFrame:
+def sampled(*sources: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Rows of part, task, after, session, start and stop, in random order, with their figure's total."""
-    rows = pl.concat(tables, how="diagonal_relaxed")
-    shuffled = np.random.default_rng(0).permutation(int(rows["session"].to_numpy().max(initial=0)) + 1)
-    rows = rows.with_columns(order=pl.Series(shuffled, dtype=pl.Int32).gather(rows["session"]))
-    totals = rows.group_by(FIGURE).agg(total=pl.len())
+    tables = [table.select(*FIGURE, "session", "start", "stop").cast(pl.Int32) for table in chain(*sources)]
+    sessions = 1 + max(int(table["session"].to_numpy().max(initial=0)) for table in tables)
+    shuffled = pl.Series(np.random.default_rng(0).permutation(sessions), dtype=pl.Int32)
+    counts = pl.concat(table.group_by(FIGURE).agg(total=pl.len()) for table in tables)
+    totals = counts.group_by(FIGURE).sum()
     kept = max(LEAST_KEPT, ROWS_KEPT // max(1, len(totals)))
     # Most rows of a large figure have no chance of being kept, and need not be sorted.
-    rows = rows.join(totals, on=FIGURE).filter(pl.col("order") / len(shuffled) < 4 * kept / pl.col("total"))
+    rows = pl.concat(
+        table.with_columns(order=shuffled.gather(table["session"]))
+        .join(totals, on=FIGURE)
+        .filter(pl.col("order") / sessions < 4 * kept / pl.col("total"))
+        for table in tables
+    )
     return rows.sort("order").group_by(FIGURE, maintain_order=True).head(kept).drop("order")
-
-
-def _placed(usage: Usage) -> dict[str, NDArray[np.integer]]:
-    task, start, stop = usage.occurrences
-    return {"session": usage.session_of, "task": task, "start": start, "stop": stop}
 
 
 def _stretches(usage: Usage, rows: pl.DataFrame) -> pl.DataFrame:

@@ -53,7 +53,13 @@ class Segment:
 
         keep = np.ones(len(log), dtype=np.bool_)
         if self.attribute is not None:
-            keep &= sessions.attribute(log, self.attribute).is_in(self.values).fill_null(False).to_numpy()
+            column = sessions.attribute(log, self.attribute)
+            keep &= column.is_in(self.values).fill_null(False).to_numpy()
+            if not keep.any():
+                values = listing(column.drop_nulls().unique().sort().to_list())
+                raise InputError(
+                    f"“{self.describe()}” holds no session. The values of {column.name}: {values}."
+                )
         if self.since is not None:
             keep &= sessions.start_days(log) >= np.datetime64(_day(self.since))
         if self.until is not None:

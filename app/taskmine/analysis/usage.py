@@ -1,6 +1,7 @@
 """Which session holds which task: the table that every question starts from."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,15 +11,25 @@ from scipy.sparse import csr_array
 
 from taskmine.analysis import sessions
 from taskmine.log import Log, offsets_of
-from taskmine.mining.result import Pattern
-from taskmine.mining.tasks.model import Occurrences
+from taskmine.mining.tasks.model import Occurrences, Task
+
+SESSIONS_PER_PIECE = 32_768
 
 
 @dataclass(frozen=True, eq=False)
 class Usage:
     log: Log
-    tasks: Sequence[Pattern]
+    tasks: Sequence[Task]
     occurrences: Occurrences
+
+    def pieces(self, most: float = math.inf) -> Iterator[tuple[int, "Usage"]]:
+        """Runs of sessions, each with the index of its first. Work on one stays in the processor's cache."""
+        task, start, stop = self.occurrences
+        sessions = int(min(most, SESSIONS_PER_PIECE))
+        for first in range(0, len(self.log), sessions):
+            log, base = self.log.part(first, first + sessions), self.log.offsets[first]
+            own = slice(*np.searchsorted(start, [base, base + len(log.events)]))
+            yield first, Usage(log, self.tasks, Occurrences(task[own], start[own] - base, stop[own] - base))
 
     @cached_property
     def per_session(self) -> NDArray[np.int64]:
@@ -35,7 +46,8 @@ class Usage:
         """Occurrences, as sessions × tasks."""
         task = self.occurrences.task
         shape = (len(self.log), len(self.tasks))
-        counts = csr_array((np.ones(len(task)), task.copy(), offsets_of(self.per_session)), shape=shape)
+        starts = offsets_of(self.per_session).astype(task.dtype)  # Or SciPy would widen every index.
+        counts = csr_array((np.ones(len(task)), task.copy(), starts), shape=shape)
         counts.sum_duplicates()
         return counts
 
@@ -64,10 +76,19 @@ def totals(
     table: csr_array, group: NDArray[np.int64], groups: int, weights: NDArray[np.float64] | None = None
 ) -> NDArray[np.float64]:
     """The same sums for a few groups, as a dense table. It is quicker, as it reads sessions in order."""
-    entries, tasks = np.diff(table.indptr), table.shape[1]
-    values = table.data if weights is None else table.data * np.repeat(weights, entries)
-    sums = np.bincount(np.repeat(group * tasks, entries) + table.indices, values, groups * tasks)
-    return sums.astype(np.float64).reshape(groups, tasks)
+    tasks = table.shape[1]
+    sums = np.zeros(groups * tasks)
+    for first in range(0, len(group), SESSIONS_PER_PIECE):
+        rows, bounds = (
+            slice(first, first + SESSIONS_PER_PIECE),
+            table.indptr[first:][: SESSIONS_PER_PIECE + 1],
+        )
+        entries, cells = np.diff(bounds), slice(bounds[0], bounds[-1])
+        values = (
+            table.data[cells] if weights is None else table.data[cells] * np.repeat(weights[rows], entries)
+        )
+        sums += np.bincount(np.repeat(group[rows] * tasks, entries) + table.indices[cells], values, len(sums))
+    return sums.reshape(groups, tasks)
 
 
 def positions_in(start: NDArray[np.int64], stop: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -9,7 +9,7 @@ ERROR_RATE = 0.05
 Verdict = Literal["differs", "length", "unclear", "defines", "untested"]
 VERDICTS: dict[Verdict, str] = {
     "differs": "Differs",
-    "length": "May be session length",
+    "length": "May be overall activity",
     "unclear": "No clear difference",
     "defines": "Defines the segment",
     "untested": "Too few users",

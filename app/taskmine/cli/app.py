@@ -37,6 +37,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def run(**values: Any) -> None:
         try:
+            if values.get("as_json") and values.get("as_csv"):
+                raise InputError("Choose either --json or --csv.")
             for name, declared in groups.items():
                 given = {field.name: values.pop(field.name) for field in fields(declared)}
                 values[name] = declared(**{key: value for key, value in given.items() if value is not None})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -39,13 +39,16 @@ def mined_usage(log: Log, mining: MiningOptions) -> Usage:
 
 
 def names_of(usage: Usage) -> list[str]:
-    return [", ".join(task.operations) for task in usage.tasks]
+    return [", ".join(task.steps) for task in usage.tasks]
 
 
-def check_output(path: Path, logs: Iterable[Path]) -> None:
+def check_output(path: Path, logs: Sequence[Path]) -> None:
+    from taskmine.reading.files import list_files
+
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"--output: cannot write a file at {path}.")
-    if path.exists() and any(log.exists() and path.samefile(log) for log in logs):
+    files = list_files(logs).values() if logs and path.exists() else ()
+    if any(log.exists() and path.samefile(log) for log in files):
         raise InputError(f"--output: {path} is the log itself. Choose another file.")
 
 

@@ -8,9 +8,8 @@ from taskmine.datasets import posted_sessions
 from taskmine.datasets.import_schemas import NewImport, NewSessions, PreviewReply, RejectionReply, UploadReply
 from taskmine.datasets.importing import discard, rejections_of, start_import
 from taskmine.datasets.uploads import LARGEST_UPLOAD, fetch_upload, new_upload, receiving
-from taskmine.errors import InputError
+from taskmine.options import refuse_unknown
 from taskmine.reading import ReadingOptions
-from taskmine.reading.table import quoted
 from taskmine.store.database import fetch
 from taskmine.store.tables.datasets import Dataset
 from taskmine.web.forms import FormField, form_fields, from_form
@@ -54,10 +53,7 @@ def upload_dataset(
     name: Annotated[str, Form()] = "",
 ) -> object:
     """Import files as one dataset. The job's result holds its id."""
-    if unknown := sorted(set(form) - {"files", "name", *_FIELDS}):
-        raise InputError(
-            f"There is no reading option {quoted(unknown[0])}. The options: {', '.join(_FIELDS)}."
-        )
+    refuse_unknown(set(form) - {"files", "name"}, "reading", ReadingOptions)
     options = from_form(ReadingOptions, form)
     with receiving(settings, files) as upload:
         return accepted(response, start_import(db, upload, name, options, may_retry=False))

@@ -1,6 +1,6 @@
 """The job that answers a question."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -23,10 +23,10 @@ from taskmine.analysis.usage import Usage
 from taskmine.jobs.work import Work
 from taskmine.log import Log
 from taskmine.mining.tasks import locate
-from taskmine.runs.entries import Entry
+from taskmine.runs.entries import Entry, listed_patterns
 from taskmine.runs.mining import cleaned_log
 from taskmine.runs.occurrences import load_occurrences
-from taskmine.runs.tasks import as_task, curated_tasks, listed_patterns, renumbered
+from taskmine.runs.tasks import as_task, curated_tasks, renumbered
 from taskmine.store.database import fetch
 from taskmine.store.logs import load_log
 from taskmine.store.packing import pack
@@ -35,7 +35,7 @@ from taskmine.store.tables.insights import Insight, InsightSample
 from taskmine.store.tables.runs import Ranking
 
 # An answer, the rows behind its figures, and any other columns of the insight to set.
-Worked = tuple[Any, list[pl.DataFrame], dict[str, Any]]
+Worked = tuple[Any, list[Iterator[pl.DataFrame]], dict[str, Any]]
 
 CIRCULAR = (
     "User groups were formed from these same tasks, so they are bound to differ in them. "

@@ -11,7 +11,7 @@ from taskmine.analysis.exports import Format, Table, export
 from taskmine.errors import NotFoundError
 from taskmine.insights.answering import usage_of
 from taskmine.insights.comparisons import group_members
-from taskmine.insights.service import Asked, full_names
+from taskmine.insights.service import Asked
 from taskmine.log import Log
 from taskmine.runs.service import ready_ranking
 from taskmine.runs.tasks import curated_tasks
@@ -43,4 +43,4 @@ def export_run(
     """The run's own log, or another, labelled with the run's tasks. The database is done with on return."""
     ranking = ready_ranking(run, "tasks")
     tasks = curated_tasks(db, ranking)
-    return export(usage_of(db, ranking, tasks, log), full_names(tasks), table, format)
+    return export(usage_of(db, ranking, tasks, log), [entry.full_name for entry in tasks], table, format)

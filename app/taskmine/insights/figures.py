@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-import polars as pl
+import numpy as np
 from fastapi import Depends, Query
 from sqlalchemy.orm import Session
 
@@ -58,11 +58,14 @@ def sessions_behind(db: Session, asked: Asked, figure: Figure, paging: Paging) -
     if stored is None:
         return Behind(heading, log, tasks, 0, paging.holding([], 0))
     part = ANY if figure.part is None else figure.part
-    rows = unpack(stored.sessions).filter(pl.col("part") == part, pl.col("after") == after)
+    # Not a polars filter, which takes longer to wake its threads than this takes in all.
+    table = {column.name: column.to_numpy() for column in unpack(stored.sessions).get_columns()}
+    rows = np.flatnonzero((table["part"] == part) & (table["after"] == after))
     shown = rows[paging.offset : paging.stop]
-    sessions = load_sessions(db, log, shown["session"].to_list())
-    items = list(zip(sessions, shown["start"], shown["stop"], strict=True))
-    return Behind(heading, log, tasks, rows["total"][0] if len(rows) else 0, paging.holding(items, len(rows)))
+    sessions = load_sessions(db, log, table["session"][shown].tolist())
+    items = list(zip(sessions, table["start"][shown].tolist(), table["stop"][shown].tolist(), strict=True))
+    total = int(table["total"][rows[0]]) if len(rows) else 0
+    return Behind(heading, log, tasks, total, paging.holding(items, len(rows)))
 
 
 def _index_of(asked: Asked, task_id: int | None) -> int:

@@ -57,7 +57,7 @@ def trends_page(
     if not (axes := service.axes_of(run)):
         return render(request, "insights/no_trends.html", run=run, current="trends")
     asked = service.ask_trends(db, run, axis or axes[0])
-    return show(request, asked, "trends", "trends", axes=axes, chosen=task, paging=Paging(offset, 50))
+    return show(request, asked, "trends", "trends", axes=axes, chosen=task, paging=Paging(offset, 25))
 
 
 @router.get("/runs/{run_id}/sparklines")
@@ -71,7 +71,12 @@ def flow_page(request: Request, db: Db, run_id: int, task: int | None = None, of
     run = fetch(db, Run, run_id)
     if not run.ranking("tasks"):
         return waiting(request, run, "flow")
-    return show(request, service.ask_flow(db, run), "flow", "flow", chosen=task, paging=Paging(offset, 20))
+    asked = service.ask_flow(db, run)
+    focus = next((index for index, entry in enumerate(asked.tasks) if entry.id == task), None)
+    moves = asked.answer.transitions if asked.ready else []
+    if focus is not None:
+        moves = [move for move in moves if focus in (move.source, move.target)]
+    return show(request, asked, "flow", "flow", focus=focus, moves=moves, paging=Paging(offset, 20))
 
 
 @router.get("/runs/{run_id}/groups")

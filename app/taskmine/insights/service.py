@@ -70,11 +70,7 @@ class Asked:
 
     @property
     def names(self) -> list[str]:
-        return full_names(self.tasks)
-
-
-def full_names(tasks: Sequence[Entry]) -> list[str]:
-    return [entry.name or ", ".join(entry.pattern.operations) for entry in tasks]
+        return [entry.full_name for entry in self.tasks]
 
 
 def axes_of(run: Run) -> list[Axis]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from taskmine.errors import InputError
 from taskmine.mining.methods import METHODS
 from taskmine.mining.options import MiningOptions
 from taskmine.mining.result import Result
+from taskmine.options import refuse_unknown
 from taskmine.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -25,9 +25,7 @@ def mine(log: Log, *, progress: Progress = silent, **options: Any) -> Result:
 
     if not isinstance(log, Log):
         raise InputError("mine() takes a log. Make one with taskmine.read() or taskmine.Log.from_sessions().")
-    known = [field.name for field in fields(MiningOptions)]
-    if unknown := sorted(options.keys() - known):
-        raise InputError(f"There is no mining option {unknown[0]!r}. The options are {', '.join(known)}.")
+    refuse_unknown(options, "mining", MiningOptions)
     chosen = MiningOptions(**options)
     module = import_module(f"taskmine.mining.{METHODS[chosen.method].module}")
     with announcing_compiles(progress) as report:

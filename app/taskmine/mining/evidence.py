@@ -27,7 +27,7 @@ class Evidence(Protocol):
 
     def supporting(self, index: LogIndex, members: NDArray[np.int32]) -> Support: ...
 
-    def windows(self, events: NDArray[np.int32], members: NDArray[np.int32]) -> Windows: ...
+    def windows(self, events: NDArray[np.integer], members: NDArray[np.int32]) -> Windows: ...
 
     def score(self, size: int, histogram: NDArray[np.integer]) -> float: ...
 
@@ -50,7 +50,7 @@ def windows(events: ArrayLike, members: ArrayLike, method: str = "cohesion") -> 
     >>> windows([7, 1, 1, 9, 2, 7], [1, 2])
     (1, [(1, 5)])
     """
-    return _evidence_of(method).windows(np.asarray(events, np.int32), np.asarray(members, np.int32))
+    return _evidence_of(method).windows(np.asarray(events), np.asarray(members, np.int32))
 
 
 def score(method: str, size: int, histogram: ArrayLike) -> float:

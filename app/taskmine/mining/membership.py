@@ -22,7 +22,7 @@ def supporting(index: LogIndex, members: NDArray[np.int32]) -> Support:
     return Support(sessions, outliers_in(index, members, sessions))
 
 
-def windows(events: NDArray[np.int32], members: NDArray[np.int32]) -> Windows:
+def windows(events: NDArray[np.integer], members: NDArray[np.int32]) -> Windows:
     """The longest stretches with the fewest outliers (the paper's Definition 9)."""
     positions, firsts, lasts = tight_stretches(events, members)
     if not len(firsts):
@@ -53,7 +53,7 @@ def score(size: int, histogram: NDArray[np.integer]) -> float:
 
 
 def tight_stretches(
-    events: NDArray[np.int32], members: NDArray[np.int32]
+    events: NDArray[np.integer], members: NDArray[np.int32]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
     """From each member event, the shortest stretch that holds every member.
 

@@ -9,19 +9,17 @@ class Window:
     """Which stretch of a session is a pattern's evidence, and what is counted in it."""
 
     unit: str  # What the count per session counts, in the singular.
-    count_name: str
     meaning: str
 
 
 FEWEST_OUTLIERS = Window(
-    "outlier", "Outliers", "The longest stretch that holds the pattern with the fewest other events."
+    "outlier", "The longest stretch that holds the pattern with the fewest other events."
 )
 SHORTEST = Window(
     "extra event",
-    "Extra events",
     "The shortest stretch that holds the pattern. Other events and repeats both count as extra.",
 )
-UNBROKEN = Window("extra event", "Extra events", "The operations one straight after another.")
+UNBROKEN = Window("extra event", "The operations one straight after another.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,7 +45,7 @@ class Stretches:
         held = extra <= longest_allowed(len(members), min_ratio) - len(members)
         return Support(sessions[held], extra[held])
 
-    def windows(self, events: NDArray[np.int32], members: NDArray[np.int32]) -> Windows:
+    def windows(self, events: NDArray[np.integer], members: NDArray[np.int32]) -> Windows:
         if self.method.window is UNBROKEN:
             return 0, [(start, start + len(members)) for start in _unbroken_starts(events, members).tolist()]
         tight = _ordered_stretches if self.method.ordered else membership.tight_stretches
@@ -86,7 +86,7 @@ def highest_mean(size: int, cutoff: float) -> float:
 
 
 def _ordered_stretches(
-    events: NDArray[np.int32], members: NDArray[np.int32]
+    events: NDArray[np.integer], members: NDArray[np.int32]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
     """As `tight_stretches`, from each event of the first member through the others in order."""
     positions = np.flatnonzero(among(events, members.tolist()))
@@ -99,7 +99,7 @@ def _ordered_stretches(
     return positions, firsts, lasts
 
 
-def _unbroken_starts(events: NDArray[np.int32], members: NDArray[np.int32]) -> NDArray[np.intp]:
+def _unbroken_starts(events: NDArray[np.integer], members: NDArray[np.int32]) -> NDArray[np.intp]:
     starts = np.flatnonzero(events[: max(0, len(events) - len(members) + 1)] == members[0])
     for step, member in enumerate(members[1:], 1):
         starts = starts[events[starts + step] == member]

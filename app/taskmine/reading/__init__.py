@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from taskmine.errors import InputError
+from taskmine.options import refuse_unknown
 from taskmine.progress import Progress, silent
 from taskmine.reading.options import ReadingOptions
 
@@ -26,9 +25,7 @@ def read(source: Source, **options: Any) -> Log:
     >>> list(read(pl.DataFrame({"session": [1, 1, 2], "event": ["Open", "Crop", "Open"]})))
     [['Open', 'Crop'], ['Open']]
     """
-    known = [field.name for field in fields(ReadingOptions)]
-    if unknown := sorted(set(options) - set(known)):
-        raise InputError(f"There is no reading option {unknown[0]!r}. The options: {', '.join(known)}.")
+    refuse_unknown(options, "reading", ReadingOptions)
     return read_with_report(source, ReadingOptions(**options)).log
 
 

@@ -166,7 +166,7 @@ class Collector(Accounts):
     def _users(self) -> tuple[Codes, pl.Series]:
         """With neither sessions nor users in the columns, each file is one user's stream."""
         layout = self.layouts[0]
-        if layout.session or layout.user or layout.has_own_sessions or len(self._file_starts) == 1:
+        if layout.has_identity or len(self._file_starts) == 1:
             return self._roles["user"].finish()
         names = [self._file_names[file] for file in self._file_starts]
         lengths = np.diff([*self._file_starts.values(), self._size])

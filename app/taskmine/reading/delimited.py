@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from taskmine.errors import LimitError
+from taskmine.errors import InputError, LimitError
 from taskmine.reading import limits
 from taskmine.reading.header import ROWS_SEARCHED, find_header
 from taskmine.reading.options import ReadingOptions
@@ -31,13 +31,15 @@ class Dialect(NamedTuple):
     columns: Sequence[str]
     lines_to_skip: int
     evidence: int  # How many roles the header accounts for.
+    names_line: bool = False  # Whether a `#Fields:` line names the columns.
 
 
 def sniff(head: str, options: ReadingOptions) -> Dialect:
     """The separator under which a header shows best."""
     if fields := _W3C_FIELDS.match(head):
         separator = "\t" if "\t" in head else " "
-        return Dialect(separator, '"', distinct_names(fields[1].split()), fields[0].count("\n"), evidence=99)
+        columns = distinct_names(fields[1].split())
+        return Dialect(separator, '"', columns, fields[0].count("\n"), evidence=99, names_line=True)
     for count in (_FEW_LINES, ROWS_SEARCHED):
         dialect = _best_dialect(list(islice(io.StringIO(head), count)), options)
         if dialect.evidence > 2 and dialect.lines_to_skip <= 1:  # The usual case, met once for each file.
@@ -76,6 +78,8 @@ def _under(separator: str, lines: list[str], options: ReadingOptions) -> Dialect
 def read_delimited(name: str, chunks: Iterable[bytes], dialect: Dialect) -> Iterator[pl.DataFrame]:
     if len(dialect.columns) > limits.MAX_COLUMNS:
         raise LimitError(f"{name} has more than the limit of {limits.MAX_COLUMNS:,} columns.")
+    if not dialect.columns:
+        return
     unfinished: list[str] = []  # The lines of a quoted cell that goes on in the next block.
     next_line = 1
     for block in whole_lines(name, chunks, len(dialect.columns)):
@@ -84,6 +88,8 @@ def read_delimited(name: str, chunks: Iterable[bytes], dialect: Dialect) -> Iter
             block = Block(block.data.split(b"\n", skip)[-1], block.first_line + skip, block.lines - skip)
         if not unfinished and block.data.isspace():
             continue
+        if dialect.names_line:
+            _refuse_other_fields(name, block, dialect)
         batch = None if unfinished else _parse_plain(block, dialect)
         if batch is None:
             lines = unfinished + io.StringIO(block.data.decode()).readlines()
@@ -91,6 +97,17 @@ def read_delimited(name: str, chunks: Iterable[bytes], dialect: Dialect) -> Iter
         yield batch
     if unfinished:
         yield _parse_carefully(unfinished, next_line - len(unfinished), dialect, is_last=True)[0]
+
+
+def _refuse_other_fields(name: str, block: Block, dialect: Dialect) -> None:
+    """IIS names its columns anew when its settings change."""
+    for fields in re.finditer(rb"#Fields:(.+)", block.data):
+        starts_line = not fields.start() or block.data[fields.start() - 1] == ord("\n")
+        if starts_line and distinct_names(fields[1].decode().split()) != dialect.columns:
+            line = block.first_line + block.data.count(b"\n", 0, fields.start())
+            raise InputError(
+                f"{name}, line {line:,}: the columns change. Save each part as a file of its own."
+            )
 
 
 def _parse_plain(block: Block, dialect: Dialect) -> pl.DataFrame | None:
@@ -137,13 +154,22 @@ def _parse_carefully(
     rows: list[list[Any]] = []
     end = 0
     for start, end, cells in _records(lines, dialect.separator, dialect.quote, is_last):
-        if cells is None or (len(cells) > width and "".join(cells[width:]).strip()):
+        if dialect.separator == "\t" and _are_rows(lines[start:end], width):
+            rows += [
+                [first_line + at, None, None, *lines[at].rstrip("\n").split("\t")] for at in range(start, end)
+            ]
+        elif cells is None or (len(cells) > width and "".join(cells[width:]).strip()):
             fault = BAD_QUOTE if cells is None else _TOO_WIDE
             rows.append([first_line + start, fault, "".join(lines[start:end]).rstrip("\n"), *[None] * width])
         else:
             rows.append([first_line + start, None, None, *cells[:width], *[None] * (width - len(cells))])
     schema = {LINE: pl.UInt32, **dict.fromkeys([FAULT, TEXT, *dialect.columns], pl.String)}
     return pl.DataFrame(rows, schema, orient="row"), lines[end:]
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Tab-separated text often quotes nothing, and two inch marks would then make one row of many."""
+    return min(len(lines), width) > 1 and all(line.count("\t") == width - 1 for line in lines)
 
 
 def _records(
@@ -175,6 +201,13 @@ def _lenient_cells(line: str, style: dict[str, Any]) -> list[str] | None:
         return line.split(separator)
     line = line.replace("\\" + quote, quote * 2)
     try:
-        return None if line.count(quote) % 2 else next(csv.reader([line], **style))
-    except csv.Error:
+        if line.count(quote) % 2:
+            return None
+        if len(line) <= csv.field_size_limit():
+            return next(csv.reader([line], **style))
+        row = pl.read_csv(
+            line.encode(), has_header=False, separator=separator, quote_char=quote, infer_schema=False
+        )
+        return list(row.fill_null("").row(0))
+    except (csv.Error, pl.exceptions.PolarsError):
         return None

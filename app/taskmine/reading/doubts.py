@@ -15,17 +15,21 @@ from taskmine.recipe import Recipe, matcher, split_rule, unescape
 _ROWS_EXAMINED = 200
 _RULES_EXAMINED = 20
 _TIME = r"^(?:[^{]{0,24}\d:\d\d.{0,24}|1\d{9}(?:\d{3})*(?:\.\d+)?)$"
+_EMAIL = r"^[^@\s]+@[^@\s]+$"
 _ROUNDED = r"^\d(?:[.,]\d{1,5})?E\+\d\d$"
 _PLACEHOLDER = r"(?i)^(?:null|none|nan|n/a|undefined|\\N|\(not set\)|-)$"
 
 
 def doubts_about(sample: Sample, layout: Layout, options: ReadingOptions) -> Iterator[Hint]:
-    if not (layout.session or layout.user or layout.has_own_sessions or options.user) and len(sample) > 1:
+    if not (layout.has_identity or options.user) and len(sample) > 1:
         message = "No column was recognised as the session or the user, so each file is read as one person."
-        yield Hint("no-user", message, "--user COL")
+        others = (name for name in sample if name not in layout.role_columns)
+        if column := next((name for name in others if _mostly(sample[name], _EMAIL)), None):
+            message += f" {quoted(column)} holds e-mail addresses, and may be the user."
+        yield Hint("no-user", message, f"--user {shlex.quote(column or 'COL')}")
     if not (layout.time or layout.is_in_order or options.time):
         others = (name for name in sample if name not in layout.role_columns)
-        if column := next((name for name in others if _holds_times(sample[name])), None):
+        if column := next((name for name in others if _mostly(sample[name], _TIME)), None):
             message = f"{quoted(column)} seems to hold times, but is not used to order and cut sessions."
             yield Hint("no-time", message, f"--time {shlex.quote(column)}")
     for role in ("session", "user", "time"):
@@ -60,6 +64,6 @@ def _first_values(column: pl.Series) -> pl.Series:
     return as_text(column.head(_ROWS_EXAMINED)).drop_nulls()
 
 
-def _holds_times(column: pl.Series) -> bool:
+def _mostly(column: pl.Series, pattern: str) -> bool:
     values = _first_values(column)
-    return 2 * values.str.contains(_TIME).sum() > len(values)
+    return 2 * values.str.contains(pattern).sum() > len(values)

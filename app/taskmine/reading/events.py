@@ -88,7 +88,7 @@ def extract_events(
 def time_column(columns: Mapping[str, pl.Series], height: int, layout: Layout) -> pl.Series:
     batch = _Batch(columns, height)
     if layout.date:
-        day = batch.first_filled([layout.date]).str.replace(r"[ T]00:00(:00(\.0+)?)?$", "")
+        day = batch.first_filled([layout.date]).str.replace(r"[ T]\d\d?:\d\d.*$", "")
         return day + " " + batch.first_filled(layout.time)
     main = batch.raw(layout.time[0])
     return main if len(layout.time) == 1 or not main.has_nulls() else batch.first_filled(layout.time)

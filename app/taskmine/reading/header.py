@@ -9,7 +9,7 @@ from taskmine.reading.names import plain, roles_named
 from taskmine.reading.options import ReadingOptions
 
 ROWS_SEARCHED = 100
-_TIME = re.compile(r"\s*(\d{10}|.{0,24}\d:\d\d)")
+_TIME = re.compile(r"(?!\D+[+-]\d\d?:\d\d\D*$)\s*(\d{10}|.{0,24}\d:\d\d)")  # But not `Time (GMT+05:30)`.
 _NUMBER = re.compile(r"\s*\w?\d")
 
 

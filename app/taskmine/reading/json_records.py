@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,12 @@ from taskmine.errors import InputError, LimitError
 from taskmine.reading import limits
 from taskmine.reading.names import DEEDS, LISTS, best_fits, plain, roles_named
 from taskmine.reading.session_lines import lines_of
-from taskmine.reading.table import LINE, OPERATIONS, TEXT
+from taskmine.reading.table import LINE, OPERATIONS, TEXT, quoted
 from taskmine.reading.text import Block, check_length, count_lines, line_ends, whole_lines
 
 # Comments and a Markdown fence may stand above the first record.
 PREAMBLE = rb"(?:\s|(?://|#|```)[^\n]*\n)*+"
+_LISTS_EXAMINED = 200
 _STEPS = bytes(
     1 if byte in b"[{" else 255 if byte in b"]}" else 2 if byte in b'"' else 0 for byte in range(256)
 )
@@ -43,18 +46,17 @@ def brackets_of(data: bytes) -> Brackets:
 def check_depth(name: str, records: pl.Series) -> None:
     """Parsers recurse, so a record nested deeply enough would end the process."""
     opened = records.str.count_matches("{", literal=True) + records.str.count_matches("[", literal=True)
-    for record in records.filter(opened > limits.MAX_JSON_DEPTH):
+    for record in records.filter(opened > limits.MAX_NESTING):
         _check_depths(name, brackets_of(record.encode()).depths)
 
 
 def _check_depths(name: str, depths: np.ndarray) -> None:
-    if depths.max(initial=0) > limits.MAX_JSON_DEPTH:
-        raise LimitError(f"{name} nests JSON deeper than the limit of {limits.MAX_JSON_DEPTH} levels.")
+    if depths.max(initial=0) > limits.MAX_NESTING:
+        raise LimitError(f"{name} nests JSON deeper than the limit of {limits.MAX_NESTING} levels.")
 
 
 def read_json(name: str, head: bytes, chunks: Iterable[bytes]) -> Iterator[pl.DataFrame]:
-    preamble = re.match(PREAMBLE, head)
-    start = preamble.end() if preamble else 0
+    start = _after_preamble(head)
     inside = _start_of_list(name, head, start)
     skipped = start if inside is None else inside
     chunks, first_line = _without(skipped, chunks), 1 + count_lines(head[:skipped])
@@ -62,7 +64,10 @@ def read_json(name: str, head: bytes, chunks: Iterable[bytes]) -> Iterator[pl.Da
     if inside is None and not re.compile(rb"[\[{][ \t]*\n").match(head, start):
         batches = map(lines_of, whole_lines(name, chunks, first_line=first_line))
     else:
-        batches = _cut_records(name, chunks, first_line, is_in_list=inside is not None)
+        check_rest = None if inside is None else partial(_refuse_like_list, name, _kind_at(head, inside))
+        if check_rest:
+            check_rest(head[start : skipped - 1])
+        batches = _cut_records(name, chunks, first_line, check_rest)
     text = pl.col(TEXT)
     as_session = pl.when(text.str.starts_with("[")).then(
         pl.concat_str(pl.lit(f'{{"{OPERATIONS}":'), text, pl.lit("}"))
@@ -70,6 +75,16 @@ def read_json(name: str, head: bytes, chunks: Iterable[bytes]) -> Iterator[pl.Da
     for batch in batches:
         check_depth(name, batch[TEXT])
         yield batch.with_columns(as_session.otherwise(text).alias(TEXT))
+
+
+def is_one_list(name: str, head: bytes) -> bool:
+    """Whether the records are the items of one list, so that a part of the file is not JSON."""
+    return _start_of_list(name, head, _after_preamble(head)) is not None
+
+
+def _after_preamble(head: bytes) -> int:
+    preamble = re.match(PREAMBLE, head)
+    return preamble.end() if preamble else 0
 
 
 def _without(count: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -114,8 +129,32 @@ def _start_of_list(name: str, head: bytes, start: int) -> int | None:
     return max(lists)[-1] if lists else None
 
 
-def _cut_records(name: str, chunks: Iterable[bytes], line: int, is_in_list: bool) -> Iterator[pl.DataFrame]:
-    """Records that span lines or share one, found by counting brackets."""
+def _kind_at(data: bytes, start: int) -> list[str] | None:
+    """What the record here has in common with others of its log: its operation's key, or else all keys."""
+    try:
+        record, _ = json.JSONDecoder().raw_decode(
+            data[start : start + 2**16].decode(errors="replace").lstrip()
+        )
+    except (ValueError, RecursionError):
+        return None
+    keys = sorted(record) if isinstance(record, dict) else []
+    return best_fits(DEEDS, keys) or keys
+
+
+def _refuse_like_list(name: str, kind: list[str] | None, around: bytes) -> None:
+    """Only one list is read, so another of the same records would be lost without a word."""
+    for other in islice(re.finditer(rb'"([^"\\]{0,200})"\s*:\s*\[(?=\s*[\[{])', around), _LISTS_EXAMINED):
+        if kind is not None and _kind_at(around, other.end()) == kind:
+            raise InputError(
+                f"{name} holds several lists of records, such as {quoted(other[1].decode())}. "
+                "Save them as one list, or as a file each."
+            )
+
+
+def _cut_records(
+    name: str, chunks: Iterator[bytes], line: int, check_rest: Callable[[bytes], None] | None
+) -> Iterator[pl.DataFrame]:
+    """Records that span lines or share one. If they are in a list, `check_rest` gets what follows it."""
     rest = b""
     for chunk in chunks:
         data = rest + chunk
@@ -130,11 +169,12 @@ def _cut_records(name: str, chunks: Iterable[bytes], line: int, is_in_list: bool
         done = int(positions[closing[0]] + 1 if len(closing) else ends[-1] if len(ends) else 0)
         line, rest = line + count_lines(data[:done]), data[done:]
         if len(closing):
-            if not is_in_list or re.match(rb"\s*[\[{]", rest):
+            if not check_rest or re.match(rb"\s*[\[{]", rest):
                 raise InputError(f"{name}, line {line:,}: more follows the end of the JSON list.")
+            check_rest(rest + next(chunks, b""))
             return
         check_length(name, len(rest), line)
-    if is_in_list or rest.strip(b" \t\n,`"):
+    if check_rest or rest.strip(b" \t\n,`"):
         raise InputError(
             f"{name} is truncated or is not valid JSON: what starts on line {line:,} never ends."
         )

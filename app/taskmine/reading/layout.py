@@ -42,6 +42,11 @@ class Layout:
     attributes: tuple[str, ...] = ()
 
     @property
+    def has_identity(self) -> bool:
+        """If not, each file is one user's stream."""
+        return bool(self.session or self.user or self.has_own_sessions)
+
+    @property
     def role_columns(self) -> tuple[str, ...]:
         named = (self.naming.rows.column, *self.naming.columns) if self.naming else ()
         single = (self.date, self.lifecycle, self.left_out.column if self.left_out else None)

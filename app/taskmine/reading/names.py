@@ -40,6 +40,7 @@ USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
         _names(_PEOPLE, "id"),
         _names(_PEOPLE) - {"client"} | _names("anonymousid"),
         _names("deviceid useremail email") | _names(_PEOPLE, "email"),
+        _names("performed executed done triggered", "by"),
         _names("cip"),  # A W3C log's client address.
     ),
     "time": (
@@ -86,9 +87,8 @@ def _last_part(column: str) -> str:
 
 def _unwrapped(column: str) -> str:
     """Without a zone, as in `Time (UTC)`, or MongoDB's type, as in `userId.$oid`."""
-    return plain(
-        re.sub(r"(?i)\.\$(oid|numberLong)$|[(\[](utc|gmt|local|[ecmp][sd]?t|cest|cet|s)[)\]]$", "", column)
-    )
+    zone = r"(utc|gmt) ?([+-][\d:]+)?|local|[ecmp][sd]?t|cest|cet|s"
+    return plain(re.sub(rf"(?i)\.\$(oid|numberLong)$|[(\[]({zone})[)\]]$", "", column))
 
 
 def find(name: str, columns: Sequence[str]) -> list[str]:

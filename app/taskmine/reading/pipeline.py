@@ -8,6 +8,7 @@ from taskmine.progress import Progress
 from taskmine.reading.batches import Batch, Batches
 from taskmine.reading.collector import Collector, check_operations
 from taskmine.reading.doubts import idle_rules
+from taskmine.reading.layout import Layout
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.report import Reading, RowCounts
 from taskmine.reading.rows import Fields, RowReader
@@ -40,10 +41,14 @@ def no_rows(file_names: list[str]) -> InputError:
     return InputError(f"{subject} empty, apart from any header: there are no rows of events.")
 
 
+def no_operations(rows: int, layout: Layout) -> InputError:
+    advice = " Count every step with --lifecycle all." if layout.lifecycle else ""
+    return InputError(f"None of the {rows:,} rows is an operation.{advice}")
+
+
 def finish(collector: Collector, reader: RowReader, options: ReadingOptions, is_month_first: bool) -> Reading:
     if not len(collector):
-        advice = " Count every step with --lifecycle all." if reader.layout.lifecycle else ""
-        raise InputError(f"None of the {collector.read:,} rows is an operation.{advice}")
+        raise no_operations(collector.read, reader.layout)
     whole = collector.build(is_month_first)
     log = options.apply(whole)
     check_operations(len(log.operations), reader.layout)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from taskmine.errors import InputError
 from taskmine.reading.doubts import doubts_about
 from taskmine.reading.events import extract_events, time_column
 from taskmine.reading.json_records import check_depth, load
@@ -15,7 +16,7 @@ from taskmine.reading.nested import JsonColumns, flatten
 from taskmine.reading.options import ReadingOptions
 from taskmine.reading.roles import Sample, choose_layout
 from taskmine.reading.session_lines import separator_of, split_sessions
-from taskmine.reading.table import FAULT, OPENS, PADDING, as_text, own_columns
+from taskmine.reading.table import FAULT, LINE, OPENS, PADDING, as_text, own_columns
 from taskmine.reading.times import Style, style_of
 
 
@@ -116,17 +117,22 @@ class RowReader:
         if self._separator is None:
             return sessions.arr.to_list() if sessions.dtype == pl.Array else sessions
         text = as_text(sessions)
-        if not text.str.starts_with("[").any():
-            return pl.select(split_sessions(pl.lit(text), self._separator)).to_series().alias(sessions.name)
-        check_depth(self.name, text)
-        return pl.Series(sessions.name, [_list_in(cell) for cell in text], pl.List(pl.String))
+        is_list = (text.str.starts_with("[") & text.str.ends_with("]")).fill_null(False)
+        found = split_sessions(pl.lit(text), self._separator)
+        if is_list.any():
+            check_depth(self.name, text)
+            lists = [cell and _list_in(cell) for cell in text.set(~is_list, None)]
+            found = pl.when(is_list).then(pl.Series(lists, dtype=pl.List(pl.String))).otherwise(found)
+        return pl.select(found).to_series().alias(sessions.name)
 
     def _is_filler(self, rows: pl.DataFrame, events: pl.DataFrame) -> pl.Series | None:
         """Empty rows and repeats of the header, which are not counted as rows at all."""
         if not self._has_header:
             return None
-        heading = self._operation
-        spellings = list({heading, heading.lower(), heading.upper(), heading.title()})
+        headings = [column.name for column in own_columns(rows)]
+        spellings = list(
+            {spell(name) for name in headings for spell in (str, str.lower, str.upper, str.title)}
+        )
         suspects = (events["fault"].is_not_null() | events["operation"].is_in(spellings)).arg_true()
         if FAULT in rows:
             suspects = suspects.filter(rows[FAULT][suspects].is_null())
@@ -139,7 +145,20 @@ class RowReader:
         ]
         is_void = pl.all_horizontal(True, *((text == "") | (text == text.name.lower()) for text in texts))
         is_filler = pl.select(is_void & pl.repeat(bool(texts), len(suspects))).to_series()
+        self._refuse_other_header(rows[suspects], texts, is_filler)
         return pl.repeat(False, rows.height, eager=True).scatter(suspects, is_filler)
+
+    def _refuse_other_header(self, rows: pl.DataFrame, texts: list[pl.Series], is_filler: pl.Series) -> None:
+        """Where exports were joined, the rows below such a header would be read from the wrong columns."""
+        names = [text.name.lower() for text in texts]
+        if len(names) < 2 or any(map(str.isdecimal, names)):
+            return
+        cells = pl.concat_list(texts).list.sort()
+        for row in (pl.select(cells == sorted(names)).to_series() & ~is_filler).arg_true().head(1):
+            raise InputError(
+                f"{self.name}, line {rows[LINE][row]:,}: the header comes again, with its columns in another "
+                "order. Save each part as a file of its own."
+            )
 
 
 def _separator(values: pl.Series, layout: Layout, sample: Sample, options: ReadingOptions) -> str | None:
@@ -175,10 +194,10 @@ def _keeping(rows: pl.DataFrame, keep: pl.Series) -> pl.DataFrame:
     return kept.with_columns(pl.col(OPENS).ne_missing(pl.col(OPENS).shift()))
 
 
-def _list_in(cell: str | None) -> list[str] | None:
+def _list_in(cell: str) -> list[str]:
     """A list as JSON writes it, or as pandas does, with Python's quotes."""
     items = load(cell)
     if isinstance(items, list):
-        return [str(item) for item in items if item is not None]
-    quoted = re.findall(r"'([^']*)'|\"([^\"]*)\"", cell or "")
-    return ["".join(item) for item in quoted] or (cell or "").strip("[]").split(",")
+        return [str(item).encode(errors="replace").decode() for item in items if item is not None]
+    quoted = re.findall(r"'([^']*)'|\"([^\"]*)\"", cell)
+    return ["".join(item) for item in quoted] or cell.strip("[]").split(",")

@@ -44,7 +44,8 @@ def style_of(sample: pl.Series) -> Style:
     if 2 * text.str.contains(_COMPACT + r"(\d{4}|\d{6})?$").sum() > len(text):
         return "compact"
     is_serial = numbers.is_between(*_SERIALS).all() and (numbers - numbers.min() < 4_000).all()
-    if is_serial:
+    # Whole numbers of that size are as likely to be seconds since midnight.
+    if is_serial and ((numbers % 1 != 0).any() or re.search("(?i)date|day", sample.name)):
         return "serial"
     return "epoch" if 2 * (numbers >= _FIRST_EPOCH).sum() > len(numbers) else "counter"
 
@@ -232,8 +233,16 @@ def _from_written(text: pl.Series, style: Style, timezone: str) -> pl.DataFrame:
 
 
 def _to_utc(local: pl.Series, timezone: str) -> pl.Series:
-    """An hour that the clocks repeat is taken as the first. One that they skip is null."""
+    """An hour that the clocks repeat is taken as the first. One that they skip is moved on by the skip."""
     if timezone == "UTC":
         return local
-    wall = local.cast(pl.Datetime("us"))
-    return wall.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null").dt.epoch("us")
+
+    def converted(times: pl.Series) -> pl.Series:
+        wall = times.cast(pl.Datetime("us"))
+        return wall.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null").dt.epoch("us")
+
+    times = converted(local)
+    # Left null, a skipped hour would pass for proof that the day and the month are the other way round.
+    return (
+        times.fill_null(converted(local - _DAY) + _DAY) if times.null_count() > local.null_count() else times
+    )

@@ -77,10 +77,8 @@ class _Traces:
                 case, length = {} if tag.endswith("trace") else None, 0
             elif depth == _LOG and tag.rpartition(":")[2] != "log":
                 raise InputError(f"{self._name} is not an XES log: its outer element is {quoted(tag)}.")
-            elif depth > limits.MAX_JSON_DEPTH:
-                raise LimitError(
-                    f"{self._name} nests deeper than the limit of {limits.MAX_JSON_DEPTH} levels."
-                )
+            elif depth > limits.MAX_NESTING:
+                raise LimitError(f"{self._name} nests deeper than the limit of {limits.MAX_NESTING} levels.")
 
         def end(tag: str) -> None:
             nonlocal depth

@@ -47,7 +47,7 @@ def merge(db: Session, task: Entry, target: Entry | None) -> None:
     _must_be_tasks(task, target or task)
     if target and target.pattern.ranking_id != task.pattern.ranking_id:
         raise InputError("Only tasks of the same run can be merged.")
-    if target and task.pattern.key in Curation(db, task.pattern.ranking).chain(target.pattern.key):
+    if target and task.pattern.key in Curation(db, task.ranking).chain(target.pattern.key):
         raise ConflictError("A task cannot be merged into itself, or into one that was merged into it.")
     upsert(db, Choice, _identity(task.pattern), {"merged_into": target and target.pattern.key})
 

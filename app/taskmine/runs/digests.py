@@ -49,7 +49,7 @@ class Source:
 def digest_for(db: Session, entry: Entry) -> Digest:
     key = {"pattern_id": entry.id, "merged": entry.merged_positions}
     if (digest := db.get(Digest, key)) is None:
-        upsert(db, Digest, key, work_out(Source.of(db, entry.pattern.ranking), entry))
+        upsert(db, Digest, key, work_out(Source.of(db, entry.ranking), entry))
         db.commit()
         digest = db.get_one(Digest, key)
     return digest

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from taskmine.errors import NotFoundError
+from taskmine.store.cache import remembered
 from taskmine.store.database import fetch, once_a_transaction
 from taskmine.store.tables.runs import Choice, Ranking, Rating, StoredPattern
 
@@ -25,7 +26,8 @@ UNRATED = RatingSummary()
 
 @dataclass(frozen=True)
 class Entry:
-    pattern: StoredPattern
+    ranking: Ranking
+    pattern: StoredPattern  # It may be shared between requests, and then has no `ranking` of its own.
     name: str = ""
     rating: RatingSummary = UNRATED
     dismissed: bool = False
@@ -39,11 +41,22 @@ class Entry:
     @property
     def is_task(self) -> bool:
         """Whether it has occurrences. A set typed into the task list has only the paper's windows."""
-        return self.pattern.ranking.method == "tasks" and self.pattern.position is not None
+        return self.ranking.method == "tasks" and self.pattern.position is not None
 
     @cached_property
     def label(self) -> str:
-        return self.name or label_of(self.pattern.operations)
+        """Its name, or else its first steps."""
+        more = len(self.pattern.steps) - LABELLED_OPERATIONS
+        steps = ", ".join(self.pattern.steps[:LABELLED_OPERATIONS]) + f" and {more} more" * (more > 0)
+        return self.name or steps + self._merged_in
+
+    @property
+    def full_name(self) -> str:
+        return self.name or ", ".join(self.pattern.steps) + self._merged_in
+
+    @property
+    def _merged_in(self) -> str:
+        return f" (+{len(self.merged)} merged)" if self.merged else ""
 
     @property
     def positions(self) -> list[int]:
@@ -62,9 +75,15 @@ class Entry:
         return set().union(*steps)
 
 
-def label_of(operations: Sequence[str]) -> str:
-    more = f" and {len(operations) - LABELLED_OPERATIONS} more" * (len(operations) > LABELLED_OPERATIONS)
-    return ", ".join(operations[:LABELLED_OPERATIONS]) + more
+def listed_patterns(db: Session, ranking: Ranking) -> Sequence[StoredPattern]:
+    """A ranking's rows, by position. They never change, so requests share them."""
+
+    def read() -> Sequence[StoredPattern]:
+        query = select(StoredPattern).filter_by(ranking_id=ranking.id).where(StoredPattern.position >= 0)
+        with Session(db.connection()) as own:  # Closing it sets the rows free of any session.
+            return own.scalars(query.order_by(StoredPattern.position)).all()
+
+    return remembered(("patterns", ranking.log.uid, ranking.id), read, size=20_000 * ranking.listed)
 
 
 class Curation:
@@ -76,22 +95,16 @@ class Curation:
         self.target_of: dict[str, StoredPattern] = {}
         self.merged_into: dict[str, list[StoredPattern]] = {}
         self.dismissed: dict[str, StoredPattern] = {}
-        keys = {
-            key for each in self.choices.values() if each.merged_into for key in (each.key, each.merged_into)
-        }
-        keys |= {each.key for each in self.choices.values() if each.dismissed}
-        if ranking.method != "tasks" or not keys:
+        if ranking.method != "tasks" or not self.choices:
             return
-        query = select(StoredPattern).where(
-            StoredPattern.ranking_id == ranking.id, StoredPattern.key.in_(keys)
-        )
-        listed = db.scalars(query.where(StoredPattern.position.is_not(None)).order_by(StoredPattern.position))
-        tasks = {task.key: task for task in listed}
+        tasks = {task.key: task for task in listed_patterns(db, ranking)}
         for key, task in tasks.items():
+            if key not in self.choices:
+                continue
             if targets := [tasks[each] for each in self.chain(key)[1:] if each in tasks]:
                 self.target_of[key] = targets[-1]
                 self.merged_into.setdefault(targets[-1].key, []).append(task)
-            elif key in self.choices and self.choices[key].dismissed:
+            elif self.choices[key].dismissed:
                 self.dismissed[key] = task
 
     @property
@@ -126,6 +139,7 @@ def entries_of(db: Session, ranking: Ranking, patterns: Sequence[StoredPattern])
     curation, ratings = curation_of(db, ranking), _ratings_in(db, ranking.run.dataset_id)
     return [
         Entry(
+            ranking,
             pattern,
             name=curation.name_of(pattern.key),
             rating=ratings.get(pattern.key, UNRATED),
@@ -146,9 +160,8 @@ def fetch_entry(db: Session, pattern_id: int) -> Entry:
 
 def entries_at(db: Session, ranking: Ranking, positions: Sequence[int]) -> dict[int, Entry]:
     """The entry that stands for each of these positions: its own, or the one that it was merged into."""
-    curation = curation_of(db, ranking)
-    query = select(StoredPattern).where(StoredPattern.ranking_id == ranking.id)
-    patterns = db.scalars(query.where(StoredPattern.position.in_(set(positions)))).all()
+    curation, tasks = curation_of(db, ranking), listed_patterns(db, ranking)
+    patterns = [tasks[position] for position in set(positions)]
     entries = entries_of(db, ranking, [curation.target_of.get(each.key, each) for each in patterns])
     return {each.position or 0: entry for each, entry in zip(patterns, entries, strict=True)}
 

@@ -55,7 +55,7 @@ Viewed = Annotated[View, Depends(_view)]
 def examples(db: Session, entry: Entry, view: View, paging: Paging) -> Slice[Example]:
     support, total = enough_support(digest_for(db, entry), view, paging.stop)
     rows = view.first(support, paging.stop, seed_of(entry))[paging.offset :]
-    sessions = load_sessions(db, entry.pattern.ranking.log, support.sessions[rows].tolist())
+    sessions = load_sessions(db, entry.ranking.log, support.sessions[rows].tolist())
     found = zip(sessions, support.outliers[rows].tolist(), windows_in(db, entry, sessions), strict=True)
     return paging.holding([Example(*each) for each in found], total)
 
@@ -64,23 +64,24 @@ def rows_of(entry: Entry, found: Slice[Example], order: Order) -> list[ExampleRo
     """Each session's cleanest window. A few long sessions fill the page with several windows each."""
     marker, rows = marker_for(entry), []
     per_session = max(found.limit // max(found.total, 1), 1)
-    view = View(order if per_session > 1 else "best")
-    for example in found.items:
+    for example in (each for each in found.items if len(each.windows)):
         events, spans = example.session.events, example.windows
         outliers = np.full(len(spans), example.outliers, np.int32)
         if entry.is_task and len(spans) > 1:
             owner, codes = events_within(events, spans[:, 0], spans[:, 1])
             outliers = np.bincount(owner[~marker.is_expected[codes]], minlength=len(spans)).astype(np.int32)
-        chosen = np.arange(len(spans), dtype=np.int32)
-        if len(spans) > 1:
-            chosen = chosen[view.first(Support(chosen, outliers), per_session, seed_of(entry))]
-        for (start, stop), count in zip(spans[chosen].tolist(), outliers[chosen].tolist(), strict=True):
-            rows.append(ExampleRow(example, start, count, marker.excerpt(events, start, stop)))
+        chosen = [int(outliers.argmin())]
+        if per_session > 1:
+            windows_as_sessions = Support(np.arange(len(spans), dtype=np.int32), outliers)
+            chosen = View(order).first(windows_as_sessions, per_session, seed_of(entry)).tolist()
+        for shown in chosen:
+            start, stop = spans[shown].tolist()
+            rows.append(ExampleRow(example, start, int(outliers[shown]), marker.excerpt(events, start, stop)))
     return rows
 
 
 def windows_in(db: Session, entry: Entry, sessions: Sequence[StoredSession]) -> list[NDArray[np.int64]]:
-    ranking = entry.pattern.ranking
+    ranking = entry.ranking
     if entry.is_task:
         return [_spans_of(entry, found) for found in occurrences_in(db, ranking, sessions)]
     codes = [contents(ranking.log).code_of[name] for name in entry.pattern.operations]
@@ -95,7 +96,7 @@ def _spans_of(entry: Entry, occurrences: Occurrences) -> NDArray[np.int64]:
 
 
 def marker_for(entry: Entry) -> Marker:
-    ranking = entry.pattern.ranking
+    ranking = entry.ranking
     layout = contents(ranking.log)
     background = ranking.details["background"] if entry.is_task else ()
     return Marker(layout.operations, layout.codes(entry.members), layout.codes(background))

@@ -7,7 +7,7 @@ from fastapi import Depends, Query
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
-from taskmine.runs.entries import Entry, curation_of, entries_of, label_of
+from taskmine.runs.entries import Entry, curation_of, entries_of, listed_patterns
 from taskmine.store.logs import contents
 from taskmine.store.tables.runs import Ranking, Rating, StoredPattern
 from taskmine.web.paging import Paging, Slice
@@ -71,26 +71,18 @@ def list_entries(db: Session, ranking: Ranking, wanted: PatternFilter, paging: P
     return paging.holding(entries_of(db, ranking, found.items), found.total)
 
 
-def labels_by_id(db: Session, ranking: Ranking, most: int) -> dict[int, str]:
-    """The first entries as a menu names them. Loading them whole would take a third of a page's time."""
-    curation, each = curation_of(db, ranking), StoredPattern
-    query = select(each.id, each.rank, each.key, each.operations).filter_by(ranking_id=ranking.id)
-    shown = query.where(each.position.is_not(None), each.key.not_in(curation.hidden))
-    return {
-        row.id: f"{row.rank}. {curation.name_of(row.key) or label_of(row.operations)}"
-        for row in db.execute(shown.order_by(each.position).limit(most))
-    }
-
-
-def neighbours(db: Session, pattern: StoredPattern) -> tuple[int | None, int | None]:
+def neighbours(db: Session, entry: Entry) -> tuple[int | None, int | None]:
     """The ids of the patterns listed just before and after."""
-    if pattern.position is None:
+    if (position := entry.pattern.position) is None:
         return None, None
-    curation = curation_of(db, pattern.ranking)
-    shown = StoredPattern.key.not_in(curation.hidden)
-    query = select(StoredPattern.id).where(StoredPattern.ranking_id == pattern.ranking_id, shown).limit(1)
-    position = StoredPattern.position
-    return (
-        db.scalar(query.where(position < pattern.position).order_by(position.desc())),
-        db.scalar(query.where(position > pattern.position).order_by(position)),
-    )
+    if entry.is_task:
+        hidden = set(curation_of(db, entry.ranking).hidden)
+        ids = {
+            each.position: each.id for each in listed_patterns(db, entry.ranking) if each.key not in hidden
+        }
+    else:
+        near = StoredPattern.position.in_((position - 1, position + 1))
+        query = select(StoredPattern.position, StoredPattern.id).filter_by(ranking_id=entry.ranking.id)
+        ids = dict(db.execute(query.where(near)).all())
+    before, after = range(position - 1, -1, -1), range(position + 1, entry.ranking.listed)
+    return next(filter(None, map(ids.get, before)), None), next(filter(None, map(ids.get, after)), None)

@@ -6,8 +6,7 @@ from sqlalchemy.orm import Session
 from taskmine.jobs import queue
 from taskmine.jobs.work import Work
 from taskmine.runs.digests import digest_for
-from taskmine.runs.entries import entries_of
-from taskmine.runs.tasks import listed_patterns
+from taskmine.runs.entries import entries_of, listed_patterns
 from taskmine.store.tables.runs import Ranking, Run
 
 

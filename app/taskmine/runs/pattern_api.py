@@ -32,7 +32,7 @@ def change_pattern(db: Db, pattern_id: int, change: PatternChange) -> PatternDet
         choices.merge(db, entry, None if change.merged_into is None else fetch_entry(db, change.merged_into))
     db.commit()
     if "merged_into" in change.model_fields_set:
-        follow_up_merge(db, entry.pattern.ranking)
+        follow_up_merge(db, entry.ranking)
     return _detail(db, pattern_id)
 
 

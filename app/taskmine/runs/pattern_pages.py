@@ -11,9 +11,9 @@ from taskmine.runs.diagram import lay_out
 from taskmine.runs.digests import digest_for
 from taskmine.runs.entries import Entry, entries_at, fetch_entry
 from taskmine.runs.evidence import Viewed, examples, marker_for, rows_of
-from taskmine.runs.listing import labels_by_id, neighbours
+from taskmine.runs.listing import neighbours
 from taskmine.runs.merging import follow_up_merge
-from taskmine.runs.tasks import task_figures
+from taskmine.runs.tasks import curated_tasks, task_figures
 from taskmine.store.database import fetch
 from taskmine.store.logs import contents
 from taskmine.store.sessions import load_sessions, time_span
@@ -34,7 +34,7 @@ MERGE_CHOICES = 200
 @router.get("/patterns/{pattern_id}")
 def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offset: Offset = 0) -> Response:
     entry = fetch_entry(db, pattern_id)
-    ranking = entry.pattern.ranking
+    ranking = entry.ranking
     digest = digest_for(db, entry)
     is_long = len(entry.pattern.operations) >= LONG_ROUTINE
     paging = Paging(offset, LONG_EXAMPLES_ON_A_PAGE if is_long else EXAMPLES_ON_A_PAGE)
@@ -51,7 +51,7 @@ def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offse
         is_long=is_long,
         rows=rows_of(entry, found, view.order),
         ratings=choices.ratings_of(db, entry.pattern),
-        neighbours=neighbours(db, entry.pattern),
+        neighbours=neighbours(db, entry),
         **_task_context(db, entry, digest.anatomy),
     )
 
@@ -61,7 +61,7 @@ def unfolded_steps(
     request: Request, db: Db, pattern_id: int, index: int, start: Offset, stop: Offset, place: Place
 ) -> Response:
     entry = fetch_entry(db, pattern_id)
-    [session] = load_sessions(db, entry.pattern.ranking.log, [index])
+    [session] = load_sessions(db, entry.ranking.log, [index])
     pieces = marker_for(entry).unfold(session.events, start, stop, place)
     return render(request, "macros/unfolded.html", pieces=pieces, url=request.url.path)
 
@@ -107,7 +107,7 @@ def merge_button(
     entry = fetch_entry(db, pattern_id)
     choices.merge(db, entry, None if target is None else fetch_entry(db, target))
     db.commit()
-    follow_up_merge(db, entry.pattern.ranking)
+    follow_up_merge(db, entry.ranking)
     return redirect(request, f"/patterns/{target or pattern_id}")
 
 
@@ -125,7 +125,7 @@ def run_session_page(
             transcript.task_brackets(db, run, session, paging),
             Marker(contents(log).operations),
         )
-    elif entry.pattern.ranking.run_id == run.id:
+    elif entry.ranking.run_id == run.id:
         brackets, outside = transcript.window_brackets(db, entry, session, paging), marker_for(entry)
     else:
         raise NotFoundError(f"Run {run.id} has no pattern {pattern}.")
@@ -142,7 +142,7 @@ def run_session_page(
 
 
 def _task_context(db: Session, entry: Entry, anatomy: dict[str, Any] | None) -> dict[str, Any]:
-    ranking = entry.pattern.ranking
+    ranking = entry.ranking
     if not entry.is_task:
         related = entry.pattern.details.get("related")
         return {"related": None if related is None else entries_at(db, ranking, [related]).get(related)}
@@ -151,5 +151,5 @@ def _task_context(db: Session, entry: Entry, anatomy: dict[str, Any] | None) -> 
         "figures": task_figures(db, entry),
         "diagram": anatomy and lay_out(anatomy),
         "tasks_at": entries_at(db, ranking, near),
-        "other_tasks": labels_by_id(db, ranking, MERGE_CHOICES),
+        "other_tasks": curated_tasks(db, ranking)[:MERGE_CHOICES],
     }

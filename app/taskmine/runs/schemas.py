@@ -74,7 +74,7 @@ class RunReply(Reply):
 
 
 class PatternReply(Reply):
-    """The fields from `optional` on are those of the task list, and null in other rankings."""
+    """The fields from `steps` on are those of the task list, and null in other rankings."""
 
     id: int
     run_id: int
@@ -85,6 +85,7 @@ class PatternReply(Reply):
     support: int
     name: str
     rating: RatingSummary
+    steps: list[str] | None = Field(None, description="Its operations in their usual order.")
     optional: list[str] | None = None
     occurrences: int | None = None
     sessions: int | None = None
@@ -106,8 +107,8 @@ class PatternReply(Reply):
         return cls(
             **(pattern.details | (vars(task_figures(db, entry)) if entry.is_task else {})),
             **{name: getattr(pattern, name) for name in ("id", "rank", "operations", "score", "support")},
-            run_id=pattern.ranking.run_id,
-            method=pattern.ranking.method,
+            run_id=entry.ranking.run_id,
+            method=entry.ranking.method,
             name=entry.name,
             rating=entry.rating,
             dismissed=entry.dismissed,

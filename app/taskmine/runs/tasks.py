@@ -14,7 +14,7 @@ from taskmine.mining import evidence
 from taskmine.mining import tasks as task_mining
 from taskmine.mining.tasks.model import Occurrences, Task, TaskList
 from taskmine.runs.digests import digest_for
-from taskmine.runs.entries import Entry, entries_of
+from taskmine.runs.entries import Entry, entries_of, listed_patterns
 from taskmine.runs.occurrences import load_occurrences
 from taskmine.runs.storing import pattern_row
 from taskmine.store.database import once_a_transaction, upsert
@@ -41,11 +41,6 @@ def task_figures(db: Session, entry: Entry) -> TaskFigures:
         users=distinct.get("users"),
         share=sum(form["share"] for form in forms),
     )
-
-
-def listed_patterns(db: Session, ranking: Ranking) -> Sequence[StoredPattern]:
-    query = select(StoredPattern).filter_by(ranking_id=ranking.id).where(StoredPattern.position.is_not(None))
-    return db.scalars(query.order_by(StoredPattern.position)).all()
 
 
 def as_task(stored: StoredPattern) -> Task:

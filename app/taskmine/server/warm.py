@@ -11,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import make_transient_to_detached
 from sqlalchemy.orm.exc import ObjectDeletedError
 
+from taskmine.mining.evidence import windows
 from taskmine.store.database import open_session
 from taskmine.store.packing import pack, unpack
 from taskmine.store.tables.base import Base
@@ -23,7 +24,8 @@ def warm_up(app: FastAPI) -> None:
     for name in environment.list_templates():
         environment.get_template(name)
     app.openapi()
-    # Both libraries load parts of themselves on first use.
+    # These load modules on first use.
+    windows([0], [0])
     anyio.run(anyio.to_thread.run_sync, unpack, pack(pl.DataFrame({"any": [1]}), compressed=True))
     # A collection that walks the libraries and the app stalls a page for a tenth of a second.
     gc.collect()

@@ -8,8 +8,8 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from taskmine.errors import InputError
 from taskmine.mining import MiningOptions
+from taskmine.options import refuse_unknown
 from taskmine.progress import Progress, silent
 from taskmine.reading import ReadingOptions
 from taskmine.spark.options import Sampling
@@ -55,7 +55,5 @@ def mine(source: Any, *, progress: Progress = silent, **options: Any) -> Counted
 
 def _split(options: dict[str, Any], *kinds: Any) -> list[Any]:
     names = {kind: [field.name for field in fields(kind)] for kind in kinds}
-    known = [name for each in names.values() for name in each]
-    if unknown := sorted(options.keys() - known):
-        raise InputError(f"There is no option {unknown[0]!r} here. The options: {', '.join(known)}.")
+    refuse_unknown(options, "such", *kinds)
     return [kind(**{name: options[name] for name in names[kind] if name in options}) for kind in kinds]

@@ -13,6 +13,7 @@ from taskmine.log import Log
 @dataclass(frozen=True)
 class Census:
     rows: int = 0  # Before the recipe.
+    as_read: frozenset[str] = frozenset()  # The operations before the recipe.
     events: int = 0
     sessions: int = 0
     operations: frozenset[str] = frozenset()
@@ -22,14 +23,21 @@ class Census:
     error: TaskmineError | None = None
 
     @classmethod
-    def of(cls, log: Log, rows: int) -> Census:
+    def of(cls, log: Log) -> Census:
         filled = tuple(column.name for column in log.attributes if column.count())
-        has_users, has_times = log.users is not None, log.times is not None
-        return cls(rows, len(log.events), len(log), frozenset(log.operations), filled, has_users, has_times)
+        return cls(
+            events=len(log.events),
+            sessions=len(log),
+            operations=frozenset(log.operations),
+            attributes=filled,
+            has_users=log.users is not None,
+            has_times=log.times is not None,
+        )
 
     def merged(self, other: Census) -> Census:
         return Census(
             self.rows + other.rows,
+            self.as_read | other.as_read,
             self.events + other.events,
             self.sessions + other.sessions,
             self.operations | other.operations,

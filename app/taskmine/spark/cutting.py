@@ -43,8 +43,10 @@ class PackedPartition(NamedTuple):
         return self.rest._replace(log=replace(self.rest.log, events=events, times=times))
 
 
-def cut(events: pl.DataFrame, layouts: Sequence[Layout], options: ReadingOptions) -> Partition | None:
-    """None if the recipe leaves nothing of these events."""
+def cut(
+    events: pl.DataFrame, layouts: Sequence[Layout], options: ReadingOptions
+) -> tuple[Partition | None, frozenset[str]]:
+    """The partition, or None if the recipe leaves nothing of it; and its operations before the recipe."""
     events = events.sort("position").with_columns(pl.lit(0, pl.UInt32).alias(FILE))
     streams = streams_of(events)
     if "trace" in events:
@@ -72,6 +74,7 @@ def cut(events: pl.DataFrame, layouts: Sequence[Layout], options: ReadingOptions
     try:
         cleaned = options.apply(replace(log, session_ids=pl.Series(np.arange(len(log)))))
     except NothingLeftError:
-        return None
+        return None, frozenset(log.operations)
     kept = cleaned.session_ids.to_numpy()
-    return Partition(replace(cleaned, session_ids=log.session_ids[kept]), places.to_numpy()[kept])
+    partition = Partition(replace(cleaned, session_ids=log.session_ids[kept]), places.to_numpy()[kept])
+    return partition, frozenset(log.operations)

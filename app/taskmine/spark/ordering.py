@@ -13,7 +13,7 @@ from taskmine.reading.collector import files_as_users
 from taskmine.reading.sessions import Trend, first_occurrences
 from taskmine.spark.chunks import Chunk, FileKey, Part, PieceKey, Stretch
 from taskmine.spark.shuffling import pack, regrouped, unpack
-from taskmine.spark.sifting import Receipt, has_identity
+from taskmine.spark.sifting import Receipt
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Order:
                     first, last = stretches[0].chunk, stretches[-1].chunk
                     stop = starts[last.piece] + last.first + last.length
                     mirrors[file] = starts[first.piece] + first.first + stop - 1
-        if not has_identity(layouts[0]) and len(receipt.files) > 1:
+        if not layouts[0].has_identity and len(receipt.files) > 1:
             users = dict(zip(receipt.files, files_as_users(list(receipt.files.values())), strict=True))
         return cls(starts, is_month_first, mirrors, users)
 

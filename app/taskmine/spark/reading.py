@@ -15,8 +15,9 @@ from taskmine.progress import Progress
 from taskmine.reading import ReadingOptions
 from taskmine.reading.batches import FRAME
 from taskmine.reading.collector import check_operations
+from taskmine.reading.doubts import idle_rules
 from taskmine.reading.layout import Layout
-from taskmine.reading.pipeline import no_rows
+from taskmine.reading.pipeline import no_operations, no_rows
 from taskmine.reading.report import Reading, RowCounts
 from taskmine.spark import shuffling, sources
 from taskmine.spark.census import Census
@@ -59,7 +60,7 @@ def read_source(source: Any, options: ReadingOptions, sampling: Sampling, progre
     accounts.rejections.refuse_if_most(accounts.read, reader.layout)
     sound = accounts.read - accounts.left_out - len(accounts.rejections)
     if not sound:
-        raise InputError(f"None of the {accounts.read:,} rows is an operation.")
+        raise no_operations(accounts.read, reader.layout)
 
     with ExitStack() as cached:
         progress("Cutting sessions", 0.6)
@@ -83,9 +84,8 @@ def read_source(source: Any, options: ReadingOptions, sampling: Sampling, progre
         )
         sample = draw(partitions, census, sampling)
         rejections, has_ids = accounts.rejections.table(), reader.groups_by["session"]
-        reading = Reading(
-            sample, rows, rejections, reader.format, reader.layout.roles, has_ids, reader.doubts
-        )
+        doubts = (*reader.doubts, *idle_rules(options, list(census.as_read)))
+        reading = Reading(sample, rows, rejections, reader.format, reader.layout.roles, has_ids, doubts)
         logs = partitions.map(lambda partition: partition.log)
         return SparkLog(logs, census, reading, sampling.seed, cached.pop_all().close)
 
@@ -150,12 +150,13 @@ def _cut(
     def sessions_in(events: pl.DataFrame) -> Iterator[PackedPartition | Census]:
         freeze_libraries()
         try:
-            partition = cut(events, layouts, options)
+            partition, as_read = cut(events, layouts, options)
         except TaskmineError as error:
             yield Census(error=error)
             return
-        yield Census.of(partition.log, events.height) if partition else Census(rows=events.height)
+        yield Census(rows=events.height, as_read=as_read)
         if partition:
+            yield Census.of(partition.log)
             yield PackedPartition.of(partition)
 
     return frames.flatMap(sessions_in)

@@ -15,7 +15,6 @@ from taskmine.reading.batches import Batches
 from taskmine.reading.coder import per_value
 from taskmine.reading.collector import as_attribute, files_in
 from taskmine.reading.delimited import BAD_QUOTE
-from taskmine.reading.layout import Layout
 from taskmine.reading.pipeline import reader_for
 from taskmine.reading.rows import RowReader
 from taskmine.reading.table import FILE
@@ -57,11 +56,6 @@ def first_readers(source: Source, options: ReadingOptions) -> Readers:
             for batch in Batches(content, options):
                 return {batch.kind: reader_for(batch, None, options)}
     return {}
-
-
-def has_identity(layout: Layout) -> bool:
-    """If not, each file is one user's stream."""
-    return bool(layout.session or layout.user or layout.has_own_sessions)
 
 
 class Sifter(NamedTuple):

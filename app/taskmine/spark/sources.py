@@ -7,6 +7,7 @@ decides what a row means.
 import io
 import pickle
 import re
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -27,6 +28,7 @@ from taskmine.reading import ReadingOptions
 from taskmine.reading.batches import FRAME
 from taskmine.reading.files import Part
 from taskmine.reading.formats import open_table
+from taskmine.reading.json_records import is_one_list
 from taskmine.reading.table import LINE
 from taskmine.reading.text import encoding_of
 from taskmine.spark.listing import File, Hadoop
@@ -163,6 +165,8 @@ def preamble_of(name: str, head: bytes, options: ReadingOptions) -> bytes | None
     try:
         table = open_table(part, options)
         if table.format not in ("csv", "json"):
+            return None
+        if table.format == "json" and is_one_list(name, head.removeprefix(BOM_UTF8)):
             return None
         rows = next(table.batches)
     except (InputError, StopIteration):

@@ -26,7 +26,7 @@ class StoredSession:
     user: str | None
     attributes: dict[str, str]
     first_event: int  # Its place in the whole log's events.
-    events: NDArray[np.int32]
+    events: NDArray[np.integer]
 
     @property
     def places(self) -> range:
@@ -38,7 +38,7 @@ class _Block(NamedTuple):
     sessions: pl.DataFrame
     columns: list[str]
     offsets: NDArray[np.int64]
-    events: NDArray[np.int32]
+    events: NDArray[np.integer]
 
 
 def load_sessions(db: Session, stored: StoredLog, indexes: Sequence[int]) -> list[StoredSession]:
@@ -88,6 +88,6 @@ def _read(db: Session, stored: StoredLog, numbers: set[int]) -> Iterator[tuple[i
         raise NotFoundError(DELETED)
     for number, packed_sessions, packed_events in rows:
         sessions = unpack(packed_sessions)
-        events = unpack(packed_events).to_series().to_numpy().astype(np.int32)
+        events = unpack(packed_events).to_series().to_numpy()
         block = _Block(sessions, sessions.columns, offsets_of(sessions["length"].to_numpy()), events)
         yield number, block, 3 * len(packed_sessions) + events.nbytes

@@ -24,7 +24,7 @@ class Example:
     """A session, known only by its number in the sample."""
 
     number: int
-    events: NDArray[np.int32]
+    events: NDArray[np.integer]
     window: tuple[int, int]  # Its first.
     marker: Marker
 

@@ -15,10 +15,10 @@ from taskmine.log import Log
 from taskmine.mining import METHODS, MiningOptions
 from taskmine.mining.result import Pattern, Result
 from taskmine.progress import part
+from taskmine.runs.entries import listed_patterns
 from taskmine.runs.keys import pattern_key
 from taskmine.runs.mining import ensure_ranking
 from taskmine.runs.service import ready_log, ready_ranking
-from taskmine.runs.tasks import listed_patterns
 from taskmine.store.database import fetch
 from taskmine.store.logs import load_log
 from taskmine.store.tables.datasets import Dataset

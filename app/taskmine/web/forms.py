@@ -56,5 +56,6 @@ def describe(problems: Any) -> str:
             sentences.append(str(cause))
         else:
             place = ".".join(str(part) for part in problem["loc"] if part not in ("body", "query", "path"))
-            sentences.append(f"{place[:100] or 'The request body'}: {problem['msg'].rstrip('.')}.")
+            reason = problem["msg"].rstrip(".").replace("valid tuple", "valid list")  # JSON has no tuples.
+            sentences.append(f"{place[:100] or 'The request body'}: {reason}.")
     return " ".join(sentences)

@@ -62,7 +62,7 @@ class Marker:
         marks[list(codes)] = True
         return marks
 
-    def excerpt(self, events: NDArray[np.int32], start: int, stop: int) -> Excerpt:
+    def excerpt(self, events: NDArray[np.integer], start: int, stop: int) -> Excerpt:
         letters = max(len(self.operations[code]) for code in events[max(start - 2, 0) : start + 1].tolist())
         context = min(max(CONTEXT_LETTERS // (letters + 2), 1), 3)
         return Excerpt(
@@ -72,7 +72,7 @@ class Marker:
         )
 
     def unfold(
-        self, events: NDArray[np.int32], start: int, stop: int, place: Place, most: int = UNFOLDED_STEPS
+        self, events: NDArray[np.integer], start: int, stop: int, place: Place, most: int = UNFOLDED_STEPS
     ) -> list[Step | Fold]:
         """The steps nearest to the opening bar, and a fold for any others."""
         if start >= stop:
@@ -90,7 +90,7 @@ class Marker:
             Fold(int(edges[most]), min(stop, len(events)), place),
         ]
 
-    def _window(self, events: NDArray[np.int32], start: int, stop: int) -> list[Step | Fold]:
+    def _window(self, events: NDArray[np.integer], start: int, stop: int) -> list[Step | Fold]:
         edges = _run_edges(events, start, stop, stop - start)
         member_runs = np.flatnonzero(self._is_member[events[edges[:-1]]])
         most = min(max(16, 2 * len(self.members)), 70)
@@ -106,7 +106,9 @@ class Marker:
             drawn = run + 1
         return pieces + self.unfold(events, int(edges[drawn]), stop, "inside", 2)
 
-    def _steps(self, events: NDArray[np.int32], edges: NDArray[np.int64], place: Place) -> list[Step | Fold]:
+    def _steps(
+        self, events: NDArray[np.integer], edges: NDArray[np.int64], place: Place
+    ) -> list[Step | Fold]:
         codes, counts = events[edges[:-1]].tolist(), (edges[1:] - edges[:-1]).tolist()
         return [self._step(code, count, place) for code, count in zip(codes, counts, strict=True)]
 
@@ -120,7 +122,7 @@ class Marker:
 
 
 def _run_edges(
-    events: NDArray[np.int32], start: int, stop: int, enough: int, *, from_end: bool = False
+    events: NDArray[np.integer], start: int, stop: int, enough: int, *, from_end: bool = False
 ) -> NDArray[np.int64]:
     """Where each run of one operation starts, then where the last stops. It may end after `enough` runs."""
     if start >= stop:

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from taskmine.mining.methods import METHODS
 from taskmine.settings import RESOURCES
 from taskmine.web.formatting import FILTERS
+from taskmine.web.wording import for_a_page, remedy_for
 
 STATIC = RESOURCES / "static"
 
@@ -81,5 +82,5 @@ environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.filters.update(FILTERS, chip=chip)
+environment.filters.update(FILTERS, chip=chip, for_a_page=for_a_page, remedy_for=remedy_for)
 environment.globals.update(METHODS=METHODS, here=here, link=link, static=static, stylesheets=stylesheets)

@@ -48,8 +48,6 @@ def compare(
     from taskmine.analysis.sides import split_by
     from taskmine.analysis.verdicts import CAUTION
 
-    if as_json and as_csv:
-        raise InputError("Choose either --json or --csv.")
     if sum(choice is not None for choice in (by, first, contains, since)) != 1:
         raise InputError("Say what to compare, with one of --by, --first, --contains and --since.")
     segment = Segment(first=first, since=since, contains=() if contains is None else (contains,))
@@ -64,7 +62,7 @@ def compare(
         _print_csv(comparisons, names_of(usage))
     else:
         for comparison in comparisons:
-            _print(comparison)
+            _print(comparison, names_of(usage))
     for note in dict.fromkeys(note for comparison in comparisons for note in comparison.notes):
         say(note)
     say("Rates are shares of sessions, and users count equally. The 95% intervals hold all at once.")
@@ -80,7 +78,7 @@ def _summary(comparisons: list["Comparison"]) -> list[dict[str, object]]:
     return [best[row.task] for row in comparisons[0].tasks]
 
 
-def _print(comparison: "Comparison") -> None:
+def _print(comparison: "Comparison", names: list[str]) -> None:
     from taskmine.analysis.verdicts import VERDICTS
 
     for letter, side in (("A", comparison.a), ("B", comparison.b)):
@@ -93,7 +91,7 @@ def _print(comparison: "Comparison") -> None:
             f"{100 * row.difference:+.1f}",
             "" if row.low is None or row.high is None else f"{100 * row.low:+.1f} to {100 * row.high:+.1f}",
             VERDICTS[row.verdict],
-            ", ".join(row.operations),
+            names[row.task],
         )
         for row in comparison.tasks
     ]

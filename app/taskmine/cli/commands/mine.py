@@ -31,8 +31,6 @@ def mine(
     labelled: Labelled = None,
 ) -> None:
     """Print a log's tasks, or its patterns by another method."""
-    if as_json and as_csv:
-        raise InputError("Choose either --json or --csv.")
     if labelled is not None and mining.method != "tasks":
         raise InputError("--labelled needs the task list. Leave out --method.")
     if mining.all and mining.method == "tasks" and labelled is None:  # As in a run in the app.
@@ -95,8 +93,8 @@ def _print_tasks(result: Result) -> None:
             f"{task.occurrences:,}",
             f"{task.sessions:,}",
             f"{task.share:.1%}",
-            f"{task.lift:,.1f}×" if task.lift < 1000 else ">1,000×",
-            ", ".join(task.operations)
+            f"{task.lift:,.{int(task.lift < 10)}f}×" if task.lift < 1000 else ">1,000×",
+            ", ".join(task.steps)
             + (f"  (sometimes {', '.join(task.optional)})" if task.optional else "")
             + "  [tentative]" * task.tentative
             + "  [habit]" * task.habit,
@@ -108,7 +106,7 @@ def _print_tasks(result: Result) -> None:
     if any(task.tentative for task in result.patterns):
         say("[tentative]: too few occurrences to rule out chance.")
     if any(task.habit for task in result.patterns):
-        say("[habit]: which operation tends to follow which would alone explain it.")
+        say("[habit]: each step so often leads to the next that no plan is needed to explain the whole.")
     if result.background:
         say(f"Left out as background (--keep puts one back): {', '.join(result.background)}")
 

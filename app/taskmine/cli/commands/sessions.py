@@ -37,8 +37,6 @@ def sessions(
     rejected: Rejected = None,
 ) -> None:
     """Show how a log is read. --json and --csv give every session."""
-    if as_json and as_csv:
-        raise InputError("Give --json or --csv, not both.")
     result = read_log(logs, reading)
     if rejected:
         _write_rejections(result, rejected)

@@ -1,7 +1,7 @@
 """From learnt forms to the entries of the list."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -91,11 +91,14 @@ class Lister:
         for entry, draft in enumerate(drafts):
             present: Counter[str] = Counter()
             variants: Counter[tuple[str, ...]] = Counter()
+            places: defaultdict[str, float] = defaultdict(float)  # From 0 to 1, summed over occurrences.
             score = events = 0.0
             for form, (count, saved) in zip(draft.forms, forms, strict=False):
                 steps = slice(steps.stop, steps.stop + len(form.operations))
                 own = Counter(dict(zip(form.operations, tally.present[steps].tolist(), strict=True)))
                 present += own
+                for place, (name, held) in enumerate(own.items()):
+                    places[name] += held * (place + 0.5) / len(own)
                 variants[_usual(own, count)] += count
                 events += int(tally.events[steps].sum())
                 # The parse weighs events against the other tasks. The score weighs them against none at all.
@@ -108,6 +111,7 @@ class Lister:
                 operations=operations,
                 score=round(score, 1),
                 support=0,
+                steps=tuple(sorted(operations, key=lambda name: places[name] / max(present[name], 1))),
                 optional=tuple(
                     name for name, held in present.most_common() if RAREST_STEP <= held / count < 1 / 2
                 ),

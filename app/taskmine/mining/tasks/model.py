@@ -39,6 +39,7 @@ class StoredForm:
 class Task(Pattern):
     """An entry of the task list. Its `operations` are those in at least half of its occurrences."""
 
+    steps: tuple[str, ...] = ()  # The operations, which are sorted by name, in their usual order.
     optional: tuple[str, ...] = ()  # Its other steps, commonest first.
     occurrences: int
     sessions: int  # Those with an occurrence. `support` counts those that hold the operations anywhere.

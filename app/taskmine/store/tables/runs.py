@@ -84,6 +84,11 @@ class StoredPattern(Base):
 
     ranking: Mapped[Ranking] = relationship()
 
+    @property
+    def steps(self) -> list[str]:
+        """Its operations as they are shown: a task's in their usual order."""
+        return self.details.get("steps") or self.operations
+
     @classmethod
     def noun(cls) -> str:
         return "pattern"
@@ -97,8 +102,8 @@ class Digest(Base):
     pattern_id: Mapped[int] = belongs_to("patterns.id", primary_key=True)
     merged: Mapped[str] = mapped_column(primary_key=True)  # The positions of the tasks merged into it.
     figures: Mapped[dict[str, Any]]
-    sample: Mapped[bytes] = mapped_column(deferred=True)  # Packed: step, outliers. See runs.digests.
-    anatomy: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    sample: Mapped[bytes]  # Packed: step, outliers. See runs.digests.
+    anatomy: Mapped[dict[str, Any] | None]
     support: Mapped[bytes | None] = mapped_column(deferred=True)  # As `sample`, unless that holds them all.
 
 
