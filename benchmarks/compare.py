@@ -127,7 +127,7 @@ def growth() -> None:
 
     def cpu_seconds(name: str, usage: Usage) -> float:
         start = time.process_time()
-        work[name](replace(usage))
+        work[name](replace(usage, log=replace(usage.log)))  # Copies have nothing worked out yet.
         return time.process_time() - start
 
     def row(name: str) -> tuple[str, ...]:

@@ -77,8 +77,10 @@ def test_working_in_pieces_changes_no_answer(monkeypatch):
         )
         rows = compare(fresh, Segment(first=3)).tasks
         figures = [round(value, 9) for row in rows for value in (row.rate_a, row.rate_b, row.low, row.high)]
-        return sorted(behind.rows()), figures, exported("sessions", "csv", fresh).rows()
+        tables = [exported(table, "parquet", fresh).rows() for table in ("sessions", "events")]
+        return flow, route_of.tolist(), sorted(behind.rows()), figures, tables
 
     whole = answers()
     monkeypatch.setattr("taskmine.analysis.usage.SESSIONS_PER_PIECE", 7)
+    monkeypatch.setattr("taskmine.analysis.contrast.USERS_PER_BLOCK", 4)
     assert answers() == whole

@@ -31,10 +31,11 @@ def compare_each(usage: Usage, pairs: Sequence[tuple[Segment, Segment | None]]) 
 
 
 def compare_sides(usage: Usage, sides: Sides, comparisons: int = 1) -> Comparison:
-    rows = usage.by_user[sides.of_session[usage.by_user] != NEITHER]
+    is_compared = sides.of_session[usage.by_user] != NEITHER
+    rows = usage.by_user[is_compared]
     sample, unit = _sample(usage, sides, rows)
     usage = on_their_own(usage, sides.defining)
-    counts = usage.counts[rows]
+    counts = usage.counts_by_user if is_compared.all() else usage.counts_by_user[np.flatnonzero(is_compared)]
     holds = presence(counts)
     defines = defined_tasks(usage, sides.defining)
     error_rate = ERROR_RATE / comparisons / max(1, int((~defines).sum()))

@@ -24,10 +24,6 @@ class Sample(NamedTuple):
     user: Codes  # Numbered from 0.
     weight: Floats  # Shares out one unit for each user, so that a heavy user is still one user.
 
-    @property
-    def users(self) -> int:
-        return int(self.user.max()) + 1
-
 
 class Contrast(NamedTuple):
     """Per task."""
@@ -89,9 +85,9 @@ def squared_user_residuals(
     for first in range(0, len(by_user) - 1, USERS_PER_BLOCK):
         bounds = by_user[first : first + USERS_PER_BLOCK + 1]
         rows, starts, users = slice(bounds[0], bounds[-1]), bounds - bounds[0], len(bounds) - 1
-        summed = csr_array((coefficient[rows], np.arange(starts[-1]), starts), shape=(users, starts[-1]))
+        observed = totals(table, sample.user[rows] - first, users, coefficient[rows], rows.start)
         expected = csr_array((coefficient[rows], cell[rows], starts), shape=(users, len(fitted)))
-        residuals = expected @ fitted - (summed @ table[rows]).toarray()
+        residuals = expected @ fitted - observed
         total += np.einsum("ut,ut->t", residuals, residuals)
     return total
 

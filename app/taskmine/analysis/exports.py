@@ -36,25 +36,28 @@ def export(usage: Usage, names: Sequence[str], table: Table, format: Format) -> 
 
 def labelled_events(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFrame]:
     """A row for each event. Those inside an occurrence have its task and its number, counted over the log."""
-    log, (task, start, stop) = usage.log, usage.occurrences
-    occurrence = np.zeros(len(log.events), dtype=np.uint32)
-    occurrence[positions_in(start, stop)] = np.repeat(
-        np.arange(1, len(task) + 1, dtype=np.uint32), stop - start
+    operations, labels = (
+        pl.Series(usage.log.operations),
+        pl.Series([None, *_distinct(names, ())], dtype=pl.String),
     )
-    session = np.repeat(np.arange(len(log), dtype=np.uint32), log.lengths)
-    identities, operations = _identities(usage), pl.Series(log.operations)
-    labels = pl.Series([None, *_distinct(names, ())], dtype=pl.String).gather(np.append(0, task + 1))
-    size = CELLS_PER_PIECE // (identities.width + 4)
-    for first in range(0, len(log.events), size):
-        rows = slice(first, first + size)
-        times = {} if log.times is None else {"time": _times(log.times[rows])}
-        own = {
-            **times,
-            "operation": operations.gather(log.events[rows]),
-            "task": labels.gather(occurrence[rows]),
-            "occurrence": pl.Series(occurrence[rows]).replace(0, None),
-        }
-        yield _with_attributes(identities[session[rows]].with_columns(**own), usage, session[rows])
+    size, earlier = CELLS_PER_PIECE // (usage.log.attributes.width + 6), 0
+    for _, piece in usage.pieces():
+        log, (task, start, stop) = piece.log, piece.occurrences
+        occurrence = np.zeros(len(log.events), dtype=np.uint32)  # From 1 in this piece.
+        occurrence[positions_in(start, stop)] = np.repeat(np.arange(1, len(task) + 1), stop - start)
+        session = np.repeat(np.arange(len(log), dtype=np.uint32), log.lengths)
+        identities, labelled = _identities(piece), labels.gather(np.append(0, task + 1))
+        for first in range(0, len(log.events), size):
+            rows = slice(first, first + size)
+            times = {} if log.times is None else {"time": _times(log.times[rows])}
+            own = {
+                **times,
+                "operation": operations.gather(log.events[rows]),
+                "task": labelled.gather(occurrence[rows]),
+                "occurrence": pl.Series(occurrence[rows]).replace(0, None) + earlier,
+            }
+            yield _with_attributes(identities[session[rows]].with_columns(**own), piece, session[rows])
+        earlier += len(task)
 
 
 def sessions_by_task(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFrame]:
@@ -64,7 +67,9 @@ def sessions_by_task(usage: Usage, names: Sequence[str]) -> Iterator[pl.DataFram
     for _, piece in usage.pieces(CELLS_PER_PIECE // width):
         log = piece.log
         folded = steps(piece)
-        named = folded.select("session", task=labels.gather(folded["task"]))
+        named = pl.DataFrame({"session": folded.session, "task": labels.gather(folded.task)}).set_sorted(
+            "session"
+        )
         sequences = named.group_by("session").agg(pl.col("task").str.join(" → "))
         rewritten = pl.repeat(None, len(log), dtype=pl.String, eager=True)
         rewritten.scatter(sequences["session"], sequences["task"])

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from taskmine.analysis.sequences import Transition, moves, steps
+from taskmine.analysis.sequences import Transition, steps
 from taskmine.analysis.usage import Usage
 
 ANY = -1
@@ -34,15 +34,19 @@ def by_part(usage: Usage, part_of: NDArray[np.int8]) -> Iterator[pl.DataFrame]:
 
 def by_transition(usage: Usage, transitions: tuple[Transition, ...]) -> Iterator[pl.DataFrame]:
     """The sessions in which one task follows another, with the stretch that spans the two."""
-    pairs = pl.DataFrame(
-        [(t.source, t.target) for t in transitions], {"source": pl.Int32, "target": pl.Int32}, orient="row"
-    )
+    tasks = len(usage.tasks)
+    pairs = np.array([each.source * tasks + each.target for each in transitions], np.int64)
     for first, piece in usage.pieces():
-        moved = moves(steps(piece)).join(pairs, on=("source", "target"), how="semi", maintain_order="left")
-        second, (_, start, stop) = moved["occurrence"].to_numpy(), piece.occurrences
-        rows = moved.select(
-            "session", task="target", start=start[second - 1], stop=stop[second], after="source"
-        )
+        folded, (_, start, stop) = steps(piece), piece.occurrences
+        moves = folded.moves
+        moves = moves[np.isin(folded.task[moves - 1].astype(np.int64) * tasks + folded.task[moves], pairs)]
+        second = folded.occurrence[moves]
+        figures = {
+            "session": folded.session[moves],
+            "task": folded.task[moves],
+            "after": folded.task[moves - 1],
+        }
+        rows = pl.DataFrame(figures | {"start": start[second - 1], "stop": stop[second]})
         yield _stretches(piece, rows).with_columns(pl.col("session") + first, part=ANY)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from taskmine.analysis.segments import listing
 from taskmine.errors import InputError
 from taskmine.log import Log, offsets_of
+
+_USER_CODES: WeakKeyDictionary[Log, NDArray[np.int64]] = WeakKeyDictionary()
 
 
 def attribute(log: Log, name: str) -> pl.Series:
@@ -39,8 +42,12 @@ def users(log: Log) -> pl.Series:
 
 def user_codes(log: Log) -> NDArray[np.int64]:
     """Number the users from 0, in order of name. A session with no known user counts as a user of its own."""
-    if not has_users(log):
-        return np.arange(len(log))
+    if log not in _USER_CODES:
+        _USER_CODES[log] = _numbered_users(log) if has_users(log) else np.arange(len(log))
+    return _USER_CODES[log]
+
+
+def _numbered_users(log: Log) -> NDArray[np.int64]:
     names = pl.Enum(users(log).unique().drop_nulls().sort())
     codes = users(log).cast(names).to_physical().cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
     unknown = codes < 0

@@ -51,7 +51,7 @@ class Usage:
         counts.sum_duplicates()
         return counts
 
-    @cached_property
+    @property
     def users(self) -> NDArray[np.int64]:
         return sessions.user_codes(self.log)
 
@@ -60,29 +60,36 @@ class Usage:
         """The sessions in order of user."""
         return sessions.in_order_of(self.users, np.arange(len(self.log)))
 
+    @cached_property
+    def counts_by_user(self) -> csr_array:
+        return self.counts[self.by_user]
+
 
 def presence(counts: csr_array) -> csr_array:
     """1 where a session holds a task at all."""
     return csr_array((np.ones(counts.nnz), counts.indices, counts.indptr), shape=counts.shape)
 
 
-def summing(group: NDArray[np.int64], groups: int, weights: NDArray[np.float64] | None = None) -> csr_array:
+def summing(group: NDArray[np.int64], groups: int) -> csr_array:
     """The matrix that, multiplied with a table of sessions, adds up each group's rows."""
-    weights = np.ones(len(group)) if weights is None else weights
-    return csr_array((weights, group, np.arange(len(group) + 1)), shape=(len(group), groups)).T.tocsr()
+    return csr_array(
+        (np.ones(len(group)), group, np.arange(len(group) + 1)), shape=(len(group), groups)
+    ).T.tocsr()
 
 
 def totals(
-    table: csr_array, group: NDArray[np.int64], groups: int, weights: NDArray[np.float64] | None = None
+    table: csr_array,
+    group: NDArray[np.int64],
+    groups: int,
+    weights: NDArray[np.float64] | None = None,
+    first_row: int = 0,
 ) -> NDArray[np.float64]:
-    """The same sums for a few groups, as a dense table. It is quicker, as it reads sessions in order."""
+    """The same sums as a dense table, for as many rows from `first_row` on as `group` has."""
     tasks = table.shape[1]
     sums = np.zeros(groups * tasks)
     for first in range(0, len(group), SESSIONS_PER_PIECE):
-        rows, bounds = (
-            slice(first, first + SESSIONS_PER_PIECE),
-            table.indptr[first:][: SESSIONS_PER_PIECE + 1],
-        )
+        rows = slice(first, first + SESSIONS_PER_PIECE)
+        bounds = table.indptr[first_row + first :][: len(group[rows]) + 1]
         entries, cells = np.diff(bounds), slice(bounds[0], bounds[-1])
         values = (
             table.data[cells] if weights is None else table.data[cells] * np.repeat(weights[rows], entries)
