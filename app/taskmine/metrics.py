@@ -62,7 +62,7 @@ def precision_recall_at(ratings: ArrayLike, k: int) -> tuple[float, float]:
 
 def cumulative_gain(scores: Floats, positions: ArrayLike) -> Floats:
     """DCG along the last axis, unchecked, so that every resample of a bootstrap is done at once."""
-    gains: Floats = ((2**scores - 1) / np.log2(np.add(positions, 1))).sum(axis=-1)
+    gains: Floats = (np.exp2(scores) - 1) @ (1 / np.log2(np.add(positions, 1)))
     return gains
 
 
@@ -91,13 +91,13 @@ def ordinal_alpha(ratings_by_pattern: Sequence[Sequence[int]]) -> float | None:
 
 def bootstrap_interval(
     table: Floats, statistic: Callable[[Floats], Floats], level: float = 0.95, seed: int = 0
-) -> tuple[float, float]:
+) -> tuple[Floats, Floats]:
     """An interval for a statistic of the task scores, had other raters like these been asked.
 
     `table` has a row per rater and a column per pattern, with NaN for no rating. `statistic` takes task
-    scores along its last axis. Raters are reweighted (Rubin's Bayesian bootstrap) and not redrawn, so no
-    resample leaves a pattern unrated. Percentiles are far too narrow for a handful of raters, so the
-    interval is Student's, around the bootstrap's standard error.
+    scores along its last axis, and may give several figures along its first. Raters are reweighted (Rubin's
+    Bayesian bootstrap) and not redrawn, so no resample leaves a pattern unrated. Percentiles are far too
+    narrow for a handful of raters, so the interval is Student's, around the bootstrap's standard error.
     """
     from scipy.special import stdtrit
 
@@ -108,10 +108,10 @@ def bootstrap_interval(
     weights = np.random.default_rng(seed).standard_exponential((RESAMPLES, len(table)))
     resampled = statistic((weights @ np.nan_to_num(table)) / (weights @ rated))
     # Dirichlet weights shrink a mean's variance by (n - 1) / (n + 1).
-    error = resampled.std() * np.sqrt((raters + 1) / (raters - 1))
+    error = resampled.std(axis=-1) * np.sqrt((raters + 1) / (raters - 1))
     margin = stdtrit(raters - 1, (1 + level) / 2) * error
     estimate = statistic(np.nanmean(table, axis=0))
-    return float(estimate - margin), float(estimate + margin)
+    return estimate - margin, estimate + margin
 
 
 def _numbers(values: ArrayLike, name: str, least: int) -> Floats:

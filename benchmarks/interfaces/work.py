@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -97,8 +98,21 @@ def through_rest(path: Path, server: Server) -> Iterator[tuple[str, Cost]]:
     for feature in ("thresholds", "trends", "flow", "groups"):
         yield feature, job(f"/runs/1/{feature}", "GET")
     yield "study", job("/studies", json={"run_id": 1})
+    yield (
+        "import ratings",
+        job("/studies/1/ratings", files={"file": ("ratings.csv", _made_up_ratings(server))}),
+    )
     commonest = [each["name"] for each in server.get("/runs/1/operations")["items"]]
     if len(tasks := server.get("/runs/1/patterns")["items"]) > 2:
         yield "merge", job(f"/patterns/{tasks[2]['id']}", "PATCH", json={"merged_into": tasks[1]["id"]})
     yield "type in a set", job("/runs/1/patterns", json={"operations": commonest[:3]})
     yield "clean", job("/runs", json={"dataset_id": 1, "recipe": {"drop": commonest[:1]}})
+
+
+def _made_up_ratings(server: Server) -> bytes:
+    """Ten raters, so that the pages of results have every figure to work out."""
+    patterns, random = server.owner.get("/api/v1/studies/1").json().get("patterns", 0), Random(0)
+    rows = (
+        f"R{rater},{number + 1},{random.randint(1, 5)}\n" for rater in range(10) for number in range(patterns)
+    )
+    return ("rater,pattern,rating\n" + "".join(rows)).encode()

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from datetime import timedelta
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import bindparam, delete, or_, select
 from sqlalchemy.orm import Session, contains_eager
 
 from taskmine.errors import NotSignedInError
@@ -18,14 +18,21 @@ LIFETIMES = {"login": timedelta(hours=1), "cookie": timedelta(days=90)}
 ANALYST_INVITATION = timedelta(days=14)
 
 _DEAD_LINK = "This link has been used, has expired or was revoked."
+_OWNER = select(Person).where(Person.role == "owner").order_by(Person.id).limit(1)
+_CREDENTIAL = (
+    select(Credential)
+    .join(Credential.person)
+    .options(contains_eager(Credential.person))
+    .where(Credential.digest == bindparam("digest"), Person.revoked_at.is_(None))
+    .where(or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now")))
+)
 
 
 def owner(db: Session) -> Person:
     """The one owner, made on first use."""
-    query = select(Person).where(Person.role == "owner").order_by(Person.id).limit(1)
-    if (person := db.scalar(query)) is None:
+    if (person := db.scalar(_OWNER)) is None:
         take_turn(db.connection())
-        person = db.scalar(query) or add_person(db, "Owner", "owner")
+        person = db.scalar(_OWNER) or add_person(db, "Owner", "owner")
         db.commit()
     return person
 
@@ -88,7 +95,5 @@ def digest(secret: str) -> str:
 
 
 def _find(db: Session, secret: str, kinds: tuple[str, ...]) -> Credential | None:
-    current = or_(Credential.expires_at.is_(None), Credential.expires_at > now())
-    query = select(Credential).join(Credential.person).options(contains_eager(Credential.person))
-    matches = (Credential.digest == digest(secret), Credential.kind.in_(kinds))
-    return db.scalar(query.where(*matches, current, Person.revoked_at.is_(None)))
+    found = db.scalar(_CREDENTIAL, {"digest": digest(secret), "now": now()})
+    return found if found and found.kind in kinds else None

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -36,6 +36,7 @@ AXES: dict[Axis, tuple[str, str]] = {
     "week": ("first_time", "the events’ times"),
     "nth": ("users", "each session’s user"),
 }
+_ASKED = select(Insight).filter_by(ranking_id=bindparam("ranking_id"), key=bindparam("key"))
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Asked:
             raise ConflictError(f"This has no answer yet. {state}{retry}")
         insight = self.insight
         return remembered(
-            ("answer", insight.ranking.log.uid, insight.job_id, insight.key, *signature(self.tasks)),
+            ("answer", insight.ranking.log.uid, insight.job_id, insight.key, *(insight.tasks or ())),
             lambda: ANSWERS[insight.kind].validate_python(insight.answer),
             size=10_000 * len(self.tasks),
         )
@@ -94,8 +95,7 @@ def ask_groups(db: Session, run: Run) -> Asked:
 
 def ask(db: Session, run: Run, kind: str, title: str, question: dict[str, Any], **columns: Any) -> Asked:
     key = {"ranking_id": ready_ranking(run, "tasks").id, "key": digest_of([kind, question])}
-    query = select(Insight).filter_by(**key)
-    if (stored := db.scalar(query)) is None:
+    if (stored := db.scalar(_ASKED, key)) is None:
         insight = Insight(**key, **columns, kind=kind, title=title, question=question)
         insight.job = _new_job(db, run, title)
         db.add(insight)
@@ -105,7 +105,7 @@ def ask(db: Session, run: Run, kind: str, title: str, question: dict[str, Any], 
             db.commit()
         except IntegrityError:  # Somebody else asked at the same moment.
             db.rollback()
-        stored = db.scalar(query)
+        stored = db.scalar(_ASKED, key)
     if stored is None:
         raise NotFoundError("The run or its dataset has just been deleted.")
     return up_to_date(db, stored)

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from taskmine.analysis.anatomy import anatomy, events_within, marks
@@ -16,7 +17,7 @@ from taskmine.mining.evidence import Support, supporting
 from taskmine.mining.tasks.model import Occurrences
 from taskmine.runs.entries import Entry
 from taskmine.runs.occurrences import load_occurrences
-from taskmine.store.database import upsert
+from taskmine.store.database import once_a_transaction, upsert
 from taskmine.store.logs import load_log
 from taskmine.store.packing import pack, steps_of, unpack
 from taskmine.store.tables.runs import Digest, Ranking
@@ -25,6 +26,8 @@ from taskmine.store.tables.runs import Digest, Ranking
 SAMPLED_SESSIONS = 200
 SAMPLED_FROM = 20_000  # Sessions. Ordering fewer takes well under a millisecond.
 EXACT_BINS = 8
+
+_DIGEST = select(Digest).filter_by(pattern_id=bindparam("pattern_id"), merged=bindparam("merged"))
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,11 @@ class Source:
 
 def digest_for(db: Session, entry: Entry) -> Digest:
     key = {"pattern_id": entry.id, "merged": entry.merged_positions}
-    if (digest := db.get(Digest, key)) is None:
+    digest = once_a_transaction(db, ("digest", *key.values()), lambda: db.scalar(_DIGEST, key))
+    if digest is None:
         upsert(db, Digest, key, work_out(Source.of(db, entry.ranking), entry))
         db.commit()
-        digest = db.get_one(Digest, key)
+        digest = db.scalars(_DIGEST, key).one()
     return digest
 
 

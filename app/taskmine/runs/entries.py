@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from taskmine.errors import NotFoundError
@@ -13,6 +12,13 @@ from taskmine.store.database import fetch, once_a_transaction
 from taskmine.store.tables.runs import Choice, Ranking, Rating, StoredPattern
 
 LABELLED_OPERATIONS = 3
+
+_CHOICES = select(Choice).filter_by(dataset_id=bindparam("dataset"))
+_RATINGS = (
+    select(Rating.key, func.avg(Rating.value), func.count())
+    .where(Rating.dataset_id == bindparam("dataset"))
+    .group_by(Rating.key)
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class RatingSummary:
 UNRATED = RatingSummary()
 
 
-@dataclass(frozen=True)
+@dataclass  # A page makes one for every task, and frozen ones take three times as long.
 class Entry:
     ranking: Ranking
     pattern: StoredPattern  # It may be shared between requests, and then has no `ranking` of its own.
@@ -43,12 +49,12 @@ class Entry:
         """Whether it has occurrences. A set typed into the task list has only the paper's windows."""
         return self.ranking.method == "tasks" and self.pattern.position is not None
 
-    @cached_property
+    @property
     def label(self) -> str:
         """Its name, or else its first steps."""
-        more = len(self.pattern.steps) - LABELLED_OPERATIONS
-        steps = ", ".join(self.pattern.steps[:LABELLED_OPERATIONS]) + f" and {more} more" * (more > 0)
-        return self.name or steps + self._merged_in
+        steps = self.pattern.steps
+        more = f" and {len(steps) - LABELLED_OPERATIONS} more" if len(steps) > LABELLED_OPERATIONS else ""
+        return self.name or ", ".join(steps[:LABELLED_OPERATIONS]) + more + self._merged_in
 
     @property
     def full_name(self) -> str:
@@ -90,8 +96,8 @@ class Curation:
     """A dataset's choices, as they bear on one ranking. Only the task list is merged and dismissed from."""
 
     def __init__(self, db: Session, ranking: Ranking) -> None:
-        choices = select(Choice).where(Choice.dataset_id == ranking.run.dataset_id)
-        self.choices = {choice.key: choice for choice in db.scalars(choices)}
+        choices = db.scalars(_CHOICES, {"dataset": ranking.run.dataset_id})
+        self.choices = {choice.key: choice for choice in choices}
         self.target_of: dict[str, StoredPattern] = {}
         self.merged_into: dict[str, list[StoredPattern]] = {}
         self.dismissed: dict[str, StoredPattern] = {}
@@ -168,8 +174,7 @@ def entries_at(db: Session, ranking: Ranking, positions: Sequence[int]) -> dict[
 
 def _ratings_in(db: Session, dataset_id: int) -> dict[str, RatingSummary]:
     def read() -> dict[str, RatingSummary]:
-        rated = select(Rating.key, func.avg(Rating.value), func.count()).group_by(Rating.key)
-        rows = db.execute(rated.where(Rating.dataset_id == dataset_id))
+        rows = db.execute(_RATINGS, {"dataset": dataset_id})
         return {key: RatingSummary(float(mean), count) for key, mean, count in rows}
 
     return once_a_transaction(db, ("ratings", dataset_id), read)

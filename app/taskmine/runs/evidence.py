@@ -54,7 +54,7 @@ Viewed = Annotated[View, Depends(_view)]
 
 def examples(db: Session, entry: Entry, view: View, paging: Paging) -> Slice[Example]:
     support, total = enough_support(digest_for(db, entry), view, paging.stop)
-    rows = view.first(support, paging.stop, seed_of(entry))[paging.offset :]
+    rows = view.first(support, paging.stop, seed_of(entry), paging.offset)
     sessions = load_sessions(db, entry.ranking.log, support.sessions[rows].tolist())
     found = zip(sessions, support.outliers[rows].tolist(), windows_in(db, entry, sessions), strict=True)
     return paging.holding([Example(*each) for each in found], total)

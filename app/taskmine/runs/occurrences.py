@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from taskmine.mining.tasks.model import Occurrences
@@ -14,6 +14,10 @@ from taskmine.store.logs import contents
 from taskmine.store.packing import pack, unpack
 from taskmine.store.sessions import StoredSession
 from taskmine.store.tables.runs import OccurrenceBlock, Ranking
+
+_BLOCKS = select(OccurrenceBlock.number, OccurrenceBlock.occurrences).where(
+    OccurrenceBlock.ranking_id == bindparam("ranking"), OccurrenceBlock.number.in_(bindparam("numbers"))
+)
 
 
 def stage_occurrences(db: Session, ranking: Ranking, occurrences: Occurrences) -> None:
@@ -44,20 +48,21 @@ def load_occurrences(db: Session, ranking: Ranking) -> Occurrences:
 def occurrences_in(db: Session, ranking: Ranking, sessions: Sequence[StoredSession]) -> list[Occurrences]:
     """Those of each session, with positions counted from its start."""
 
-    def read(numbers: set[int]) -> Iterator[tuple[int, Occurrences, int]]:
-        query = select(OccurrenceBlock.number, OccurrenceBlock.occurrences).filter_by(ranking_id=ranking.id)
-        for number, packed in db.execute(query.where(OccurrenceBlock.number.in_(numbers))).all():
-            yield number, _as_occurrences(unpack(packed)), len(packed)
+    places = {each.index: each.places for each in sessions}
 
-    numbers = contents(ranking.log).blocks_of([each.index for each in sessions])
-    blocks = remembered_parts(("occurrence blocks", ranking.log.uid, ranking.id), numbers, read)
-    found = []
-    for session, number in zip(sessions, numbers, strict=True):
-        task, start, stop = blocks.get(number) or Occurrences.none()  # The run may just have been deleted.
-        first = session.first_event
-        own = slice(*start.searchsorted([first, first + len(session.events)]).tolist())
-        found.append(Occurrences(task[own], start[own] - first, stop[own] - first))
-    return found
+    def read(indexes: set[int]) -> Iterator[tuple[int, Occurrences, int]]:
+        wanted = contents(ranking.log).by_block(indexes)
+        for number, packed in db.execute(_BLOCKS, {"ranking": ranking.id, "numbers": [*wanted]}):
+            task, start, stop = _as_occurrences(unpack(packed))
+            for index in wanted[number]:
+                first = places[index].start
+                own = slice(*start.searchsorted([first, places[index].stop]).tolist())
+                found = Occurrences(task[own].copy(), start[own] - first, stop[own] - first)
+                yield index, found, 20 * len(found.task)
+
+    known = remembered_parts(("occurrences by session", ranking.log.uid, ranking.id), places, read)
+    # They are missing only if the run has just been deleted.
+    return [known.get(each.index) or Occurrences.none() for each in sessions]
 
 
 def _as_occurrences(table: pl.DataFrame) -> Occurrences:

@@ -50,7 +50,7 @@ def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offse
         examples=found,
         is_long=is_long,
         rows=rows_of(entry, found, view.order),
-        ratings=choices.ratings_of(db, entry.pattern),
+        ratings=choices.ratings_of(db, entry.pattern) if entry.rating.count else [],
         neighbours=neighbours(db, entry),
         **_task_context(db, entry, digest.anatomy),
     )

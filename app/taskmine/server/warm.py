@@ -12,7 +12,7 @@ from sqlalchemy.orm import make_transient_to_detached
 from sqlalchemy.orm.exc import ObjectDeletedError
 
 from taskmine.mining.evidence import windows
-from taskmine.store.database import open_session
+from taskmine.store.database import by_id, open_session
 from taskmine.store.packing import pack, unpack
 from taskmine.store.tables.base import Base
 from taskmine.web.templating import environment
@@ -26,20 +26,29 @@ def warm_up(app: FastAPI) -> None:
     app.openapi()
     # These load modules on first use.
     windows([0], [0])
-    anyio.run(anyio.to_thread.run_sync, unpack, pack(pl.DataFrame({"any": [1]}), compressed=True))
+    anyio.run(anyio.to_thread.run_sync, _start_polars)
     # A collection that walks the libraries and the app stalls a page for a tenth of a second.
     gc.collect()
     gc.freeze()
     gc.set_threshold(5_000)
 
 
+def _start_polars() -> None:
+    table = unpack(pack(pl.DataFrame({"name": ["b", "a"], "count": [1, 2]}), compressed=True))
+    table.filter(pl.col("name").str.contains("a")).sort("count").to_dicts()
+    table["count"].to_numpy()
+
+
 def _compile_loaders(engine: Engine) -> None:
     """Load every part of a row that does not exist, from each table. SQLAlchemy keeps the statements."""
     for mapper in Base.registry.mappers:
+        table: type[Base] = mapper.class_
         with open_session(engine) as db:
             db.get(mapper, [_stand_in(each.type) for each in mapper.primary_key])
+            if "id" in mapper.columns:
+                db.execute(by_id(table), {"id": 0}).close()
             loaded = [each for each in mapper.column_attrs if not each.deferred]
-            row = mapper.class_(**{each.key: _stand_in(each.columns[0].type) for each in loaded})
+            row = table(**{each.key: _stand_in(each.columns[0].type) for each in loaded})
             make_transient_to_detached(row)
             db.add(row)
             for attribute in mapper.attrs:

@@ -2,10 +2,23 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, insert, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Select,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    insert,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
@@ -71,10 +84,19 @@ def take_turn(connection: Connection) -> None:
 
 def fetch(db: Session, table: type[Row], row_id: int) -> Row:
     """The row with this id, unless it is missing or still being written."""
-    row = db.get(table, row_id) if 0 < row_id <= LARGEST_ID else None
+    row: Row | None = None
+    if 0 < row_id <= LARGEST_ID:
+        row = db.scalars(by_id(table), {"id": row_id}).unique().one_or_none()
     if row is None or getattr(row, "staged_by", None):
         raise NotFoundError(f"There is no {table.noun()} {row_id}. It may have been deleted.")
+    db.info[table, row_id] = row  # The session holds rows weakly, and would load this one again.
     return row
+
+
+@cache
+def by_id(table: type[Base]) -> Select[Any]:
+    """Building a statement takes longer than running it, so those that most pages run are built once."""
+    return select(table).filter_by(id=bindparam("id")).options(*table.companions())
 
 
 def upsert(db: Session, table: type[Base], key: Mapping[str, Any], values: Mapping[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """Logs into the database, and out again whole."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -35,9 +35,12 @@ class Contents:
     def codes(self, names: Iterable[str]) -> frozenset[int]:
         return frozenset(self.code_of[name] for name in names if name in self.code_of)
 
-    def blocks_of(self, indexes: Sequence[int]) -> list[int]:
-        numbers: list[int] = (np.searchsorted(self.first_sessions, indexes, side="right") - 1).tolist()
-        return numbers
+    def by_block(self, indexes: Iterable[int]) -> dict[int, list[int]]:
+        """The sessions under the numbers of the blocks that hold them."""
+        blocks: dict[int, list[int]] = {}
+        for index in indexes:
+            blocks.setdefault(int(self.first_sessions.searchsorted(index, "right")) - 1, []).append(index)
+        return blocks
 
     def holders_of(self, operation: str) -> range:
         """Where its sessions lie in the log's "holders" array."""

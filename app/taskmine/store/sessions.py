@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from taskmine.errors import NotFoundError
-from taskmine.log import offsets_of
 from taskmine.store.cache import remembered, remembered_parts
 from taskmine.store.logs import contents
 from taskmine.store.packing import unpack
 from taskmine.store.strips import DELETED, load_slices
 from taskmine.store.tables.datasets import LogBlock, StoredLog
+
+_BLOCKS = select(LogBlock.number, LogBlock.sessions, LogBlock.events).where(
+    LogBlock.log_id == bindparam("log"), LogBlock.number.in_(bindparam("numbers"))
+)
 
 
 @dataclass(frozen=True)
@@ -34,37 +36,15 @@ class StoredSession:
         return range(self.first_event, self.first_event + len(self.events))
 
 
-class _Block(NamedTuple):
-    sessions: pl.DataFrame
-    columns: list[str]
-    offsets: NDArray[np.int64]
-    events: NDArray[np.integer]
-
-
 def load_sessions(db: Session, stored: StoredLog, indexes: Sequence[int]) -> list[StoredSession]:
     """The sessions at these positions, in one query."""
     for index in indexes:
         if not 0 <= index < stored.sessions:
             raise NotFoundError(f"There is no session number {index}: this log has {stored.sessions:,}.")
-    layout = contents(stored)
-    numbers = layout.blocks_of(indexes)
-    blocks = remembered_parts(("blocks", stored.uid), numbers, lambda missing: _read(db, stored, missing))
-    found = []
-    for index, number in zip(indexes, numbers, strict=True):
-        block, place = blocks[number], index - int(layout.first_sessions[number])
-        row = dict(zip(block.columns, block.sessions.row(place), strict=True))
-        start, stop = block.offsets[place : place + 2].tolist()
-        found.append(
-            StoredSession(
-                index=index,
-                id=row["id"],
-                user=row.get("user"),
-                attributes={name[1:]: value for name, value in row.items() if name[0] == "@" and value},
-                first_event=int(layout.first_events[number]) + start,
-                events=block.events[start:stop],
-            )
-        )
-    return found
+    found = remembered_parts(("sessions", stored.uid), indexes, partial(_read, db, stored))
+    if len(found) < len(set(indexes)):
+        raise NotFoundError(DELETED)
+    return [found[index] for index in indexes]
 
 
 def time_span(db: Session, stored: StoredLog, session: StoredSession) -> list[int]:
@@ -81,13 +61,23 @@ def session_lengths(stored: StoredLog) -> NDArray[np.integer]:
     )
 
 
-def _read(db: Session, stored: StoredLog, numbers: set[int]) -> Iterator[tuple[int, _Block, int]]:
-    query = select(LogBlock.number, LogBlock.sessions, LogBlock.events).filter_by(log_id=stored.id)
-    rows = db.execute(query.where(LogBlock.number.in_(numbers))).all()
-    if len(rows) < len(numbers):
-        raise NotFoundError(DELETED)
-    for number, packed_sessions, packed_events in rows:
-        sessions = unpack(packed_sessions)
-        events = unpack(packed_events).to_series().to_numpy()
-        block = _Block(sessions, sessions.columns, offsets_of(sessions["length"].to_numpy()), events)
-        yield number, block, 3 * len(packed_sessions) + events.nbytes
+def _read(db: Session, stored: StoredLog, indexes: set[int]) -> Iterator[tuple[int, StoredSession, int]]:
+    layout = contents(stored)
+    wanted = layout.by_block(indexes)
+    for number, packed_sessions, packed_events in db.execute(
+        _BLOCKS, {"log": stored.id, "numbers": [*wanted]}
+    ):
+        sessions, codes = unpack(packed_sessions), unpack(packed_events).to_series().to_numpy()
+        lengths = sessions["length"].to_numpy()
+        for index in wanted[number]:
+            place = index - int(layout.first_sessions[number])
+            row, start = sessions.row(place, named=True), int(lengths[:place].sum())
+            session = StoredSession(
+                index=index,
+                id=row["id"],
+                user=row.get("user"),
+                attributes={name[1:]: value for name, value in row.items() if name[0] == "@" and value},
+                first_event=int(layout.first_events[number]) + start,
+                events=codes[start : start + row["length"]].copy(),  # A view would keep the block in memory.
+            )
+            yield index, session, session.events.nbytes

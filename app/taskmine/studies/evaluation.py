@@ -1,6 +1,6 @@
 """The paper's evaluation, from a table of ratings: a row per rater, a column per pattern, NaN for none."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -167,19 +167,22 @@ def _box(scores: Floats) -> Box:
 
 def _differences(ratings: Floats, views: Sequence[_View], in_union: NDArray[np.bool_]) -> list[Difference]:
     ratings, positions = ratings[:, in_union], np.arange(1, in_union.sum() + 1)
+    compared = [(*pair, measure) for pair in combinations(views, 2) for measure in ("ndcg", "top_score")]
 
-    def ndcg(view: _View, scores: Floats) -> Floats:
-        ideal = metrics.cumulative_gain(-np.sort(-scores), positions)
-        return metrics.cumulative_gain(scores[..., np.argsort(view.positions[in_union])], positions) / ideal
+    def gaps(scores: Floats) -> Floats:
+        ideal = metrics.cumulative_gain(np.sort(scores), positions[::-1])
+        figures = {}
+        for view in views:
+            places = np.argsort(np.argsort(view.positions[in_union])) + 1
+            figures[view, "ndcg"] = metrics.cumulative_gain(scores, places) / ideal
+            figures[view, "top_score"] = scores[..., view.top[in_union]].mean(axis=-1)
+        return np.array([figures[first, name] - figures[second, name] for first, second, name in compared])
 
-    def top_score(view: _View, scores: Floats) -> Floats:
-        return np.asarray(scores[..., view.top[in_union]].mean(axis=-1))
-
-    def compare(first: _View, second: _View, measure: Callable[[_View, Floats], Floats]) -> Difference:
-        low, high = metrics.bootstrap_interval(ratings, lambda s: measure(first, s) - measure(second, s))
-        return Difference(first.method, second.method, measure.__name__, (low + high) / 2, low, high)
-
-    return [compare(*pair, measure) for pair in combinations(views, 2) for measure in (ndcg, top_score)]
+    lows, highs = (ends.tolist() for ends in metrics.bootstrap_interval(ratings, gaps))
+    return [
+        Difference(first.method, second.method, measure, (low + high) / 2, low, high)
+        for (first, second, measure), low, high in zip(compared, lows, highs, strict=True)
+    ]
 
 
 def _agreement(ratings: Floats) -> tuple[float | None, str]:

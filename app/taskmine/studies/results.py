@@ -1,7 +1,10 @@
 """A study's ratings, by pattern and as the paper's evaluation. Real and simulated ones never mix."""
 
+import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager
 
 from taskmine.metrics import TASK_THRESHOLD
+from taskmine.store.cache import remembered
 from taskmine.store.database import upsert
 from taskmine.store.tables.runs import Choice
 from taskmine.store.tables.studies import Answer, Rater, Study, StudyPattern
@@ -45,8 +49,12 @@ class PatternResult:
 @dataclass(frozen=True)
 class Results:
     simulated: bool
-    evaluation: Evaluation
     patterns: list[PatternResult]  # Highest task score first, and the unrated last.
+    evaluate: Callable[[], Evaluation]
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self.evaluate()
 
 
 def results_of(db: Session, study: Study, *, simulated: bool = False) -> Results:
@@ -70,9 +78,13 @@ def results_of(db: Session, study: Study, *, simulated: bool = False) -> Results
         for each, column in zip(patterns, table.T, strict=True)
     ]
     methods = [ranking["method"] for ranking in study.rankings]
-    standings = {method: [each.standings[method] for each in listed] for method in methods}
+    standings = {method: tuple(each.standings[method] for each in listed) for method in methods}
     listed.sort(key=lambda each: (-(each.task_score or 0), each.standings[methods[0]].position))
-    return Results(simulated, evaluate(table, standings, study.k), listed)
+    given = ("evaluation", table.tobytes(), study.k, *standings.items())
+    work = partial(evaluate, table, standings, study.k)
+    return Results(
+        simulated, listed, partial(remembered, given, work, size=table.nbytes + 2_000 * len(listed))
+    )
 
 
 def ratings_query(study: Study, *, simulated: bool, number: int | None = None) -> Select[Any]:
@@ -109,7 +121,9 @@ def _result(pattern: StudyPattern, name: str, values: list[int], descriptions: l
         control=not any(standing.top for standing in standings.values()),
         standings=standings,
         task_score=score,
-        spread=float(np.std(values, ddof=1)) if len(values) > 1 else None,
+        spread=math.dist(values, [score] * len(values)) / math.sqrt(len(values) - 1)
+        if score and len(values) > 1
+        else None,
         counts=[values.count(value) for value in range(1, 6)],
         is_task=None if score is None else score > TASK_THRESHOLD,
         disputed=is_disputed(values),

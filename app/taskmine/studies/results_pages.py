@@ -18,7 +18,7 @@ from taskmine.web.templating import render
 
 router = page_router()
 
-PATTERNS_ON_A_PAGE = 60
+PATTERNS_ON_A_PAGE = 30
 ANSWERS_ON_A_PAGE = 25
 
 

@@ -41,8 +41,11 @@ class Paging:
         return self.holding(items[self.offset : self.stop], len(items))
 
     def of_query(self, db: Session, query: Select[Any]) -> Slice[Any]:
+        items = db.scalars(query.offset(self.offset).limit(self.limit)).all()
+        if len(items) < self.limit and (items or not self.offset):  # The last page gives the total away.
+            return self.holding(items, self.offset + len(items))
         total = db.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
-        return self.holding(db.scalars(query.offset(self.offset).limit(self.limit)).all(), total)
+        return self.holding(items, total)
 
 
 Offset = Annotated[int, Query(ge=0, le=LARGEST_ID, description="How many items to skip.")]

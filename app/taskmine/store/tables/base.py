@@ -72,6 +72,11 @@ class Base(DeclarativeBase):
     def noun(cls) -> str:
         return cls.__name__.lower()
 
+    @classmethod
+    def companions(cls) -> tuple[Any, ...]:
+        """Loader options for the rows that nearly every page of this one needs as well."""
+        return ()
+
 
 class Staged:
     """A big result, written in many short transactions and shown by one last flip.

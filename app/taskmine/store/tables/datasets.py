@@ -26,9 +26,11 @@ class StoredLog(Staged, Base):
     events: Mapped[int] = mapped_column(BigInteger)
     operations: Mapped[int]
     overview: Mapped[dict[str, Any]]  # The fields of analysis.overview.Overview.
-    operation_table: Mapped[bytes] = mapped_column(deferred=True)  # Packed: name, events, sessions.
+    operation_table: Mapped[bytes] = mapped_column(
+        deferred_group="contents"
+    )  # Packed: name, events, sessions
     lengths: Mapped[bytes] = mapped_column(deferred=True)  # Packed: each session's length.
-    block_table: Mapped[bytes] = mapped_column(deferred=True)  # Packed: each block's first session and event.
+    block_table: Mapped[bytes] = mapped_column(deferred_group="contents")  # Packed: first session, event.
 
     @property
     def has_times(self) -> bool:

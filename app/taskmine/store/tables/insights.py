@@ -3,7 +3,7 @@
 from typing import Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, joinedload, mapped_column, relationship
 
 from taskmine.store.tables.base import FRESH_IDS, Base, belongs_to
 from taskmine.store.tables.datasets import StoredLog
@@ -34,6 +34,10 @@ class Insight(Base):
     ranking: Mapped[Ranking] = relationship()
     job: Mapped[Job] = relationship(lazy="joined")
     other_log: Mapped[StoredLog | None] = relationship()
+
+    @classmethod
+    def companions(cls) -> tuple[Any, ...]:
+        return (joinedload(cls.ranking).options(*Ranking.companions()),)
 
 
 class InsightSample(Base):

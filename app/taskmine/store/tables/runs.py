@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, joinedload, mapped_column, relationship
 
 from taskmine.store.tables.base import FRESH_IDS, Base, Staged, belongs_to, now
 from taskmine.store.tables.datasets import Dataset, StoredLog
@@ -33,6 +33,10 @@ class Run(Base):
         viewonly=True,
         lazy="selectin",
     )
+
+    @classmethod
+    def companions(cls) -> tuple[Any, ...]:
+        return joinedload(cls.dataset), joinedload(cls.log), joinedload(cls.rankings)
 
     @property
     def status(self) -> str:
@@ -64,6 +68,10 @@ class Ranking(Staged, Base):
     run: Mapped[Run] = relationship(viewonly=True)
     log: Mapped[StoredLog] = relationship()
 
+    @classmethod
+    def companions(cls) -> tuple[Any, ...]:
+        return joinedload(cls.log), joinedload(cls.run).joinedload(Run.dataset)
+
 
 class StoredPattern(Base):
     __tablename__ = "patterns"
@@ -88,6 +96,10 @@ class StoredPattern(Base):
     def steps(self) -> list[str]:
         """Its operations as they are shown: a task's in their usual order."""
         return self.details.get("steps") or self.operations
+
+    @classmethod
+    def companions(cls) -> tuple[Any, ...]:
+        return (joinedload(cls.ranking).options(*Ranking.companions()),)
 
     @classmethod
     def noun(cls) -> str:

@@ -52,7 +52,9 @@ class StudyPattern(Base):
     operations: Mapped[list[str]]
     support: Mapped[int] = mapped_column(BigInteger)
     standings: Mapped[dict[str, Any]]  # By method, the fields of studies.design.Standing.
-    sample: Mapped[list[Any]]  # The positions in the log of the sessions that raters are shown.
+    sample: Mapped[list[Any]] = mapped_column(
+        deferred=True
+    )  # The positions in the log of the sessions that raters are shown.
 
 
 class Rater(Base):
