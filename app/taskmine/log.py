@@ -116,6 +116,13 @@ def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     return offsets
 
 
+def marked(codes: Iterable[int], count: int) -> NDArray[np.bool_]:
+    """For each of `count` codes, whether it is one of these."""
+    marks = np.zeros(count, np.bool_)
+    marks[list(codes)] = True
+    return marks
+
+
 def among(values: NDArray[np.integer], few: Iterable[int]) -> NDArray[np.bool_]:
     """As `np.isin`, which takes several times as long if there are only a few to look for."""
     found = np.zeros(len(values), np.bool_)

@@ -18,7 +18,7 @@ def test_several_lists_of_events_are_refused(saved, tiny_blocks, first):
 
 
 def test_a_list_of_something_else_may_stand_beside_the_events(saved):
-    reply = {"users": [{"name": "a"}], "data": events("Open", "Crop"), "links": [{"rel": "next"}]}
+    reply = {"users": [{"name": "a"}], "data": events("Open", "Crop"), "links": [{"event": "next"}]}
     assert sessions(saved(json.dumps(reply), "log.json")) == [["Open", "Crop"]]
 
 
@@ -43,8 +43,9 @@ def test_a_long_quoted_cell_is_read_beside_an_odd_row(saved):
     assert sessions(path) == [["Open", "Crop"]]
 
 
-def test_a_later_header_in_another_order_is_refused(saved):
-    joined = "session,event\na,Open\na,Crop\nevent,session\nOpen,b\nSave,b\n"
+@pytest.mark.parametrize("header", ["event,session,plan", "session,country,event"])
+def test_a_later_header_that_moves_the_columns_is_refused(saved, header):
+    joined = f"session,event,plan\na,Open,pro\na,Crop,pro\n{header}\nx,y,z\n"
     assert "line 4: the header comes again" in refusal(saved(joined))
 
 

@@ -78,3 +78,10 @@ def test_a_list_with_every_task_dismissed_leads_to_them(site):
         change(site, task, dismissed=True)
     assert "Every task is dismissed" in site.owner.get(f"/runs/{run}").text
     assert 'name="dismissed" value="true"' in site.owner.get(f"/runs/{run}?dismissed=true").text
+
+
+def test_the_reply_to_a_second_change_shows_that_change(site):
+    run = site.run()
+    crop, text = site.pattern(run, CROP, "tasks"), site.pattern(run, TEXT, "tasks")
+    for key, value in (("name", "One"), ("name", "Two"), ("merged_into", crop["id"]), ("merged_into", None)):
+        assert change(site, text, **{key: value}).json()[key] == value

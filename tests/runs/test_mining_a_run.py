@@ -61,7 +61,7 @@ def test_an_impossible_option_is_named_and_starts_nothing(site):
 
     assert (by_rest.status_code, by_form.status_code, misspelt.status_code) == (422, 422, 422)
     assert "--min-support" in by_rest.json()["error"]["message"]
-    assert "--min-size 9" in by_form.text
+    assert "“Min size” 9" in by_form.text
     assert site.get("/runs")["total"] == 0
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from taskmine.log import Log, offsets_of
+from taskmine.log import Log, marked, offsets_of
 from taskmine.mining.tasks.model import Occurrences
 
 SAMPLED_OCCURRENCES = 2_000
@@ -104,9 +104,7 @@ def events_within(
 
 def marks(log: Log, operations: Collection[str]) -> NDArray[np.bool_]:
     """Per operation code, whether it is one of these."""
-    marked = np.zeros(len(log.operations), np.bool_)
-    marked[[log.code_of[name] for name in operations]] = True
-    return marked
+    return marked((log.code_of[name] for name in operations), len(log.operations))
 
 
 def _orders(firsts: NDArray[np.int64], steps: Sequence[str]) -> list[Order]:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from taskmine.analysis import sessions
 from taskmine.analysis.contrast import Codes, divide
-from taskmine.analysis.usage import Usage, summing
+from taskmine.analysis.usage import Usage
 
 UNGROUPED = -1
 FEWEST_USERS = 12
@@ -62,7 +62,7 @@ def group_users(usage: Usage, seed: int = 0) -> tuple[Grouping, NDArray[np.int8]
 
     from taskmine.analysis.clustering import best_clustering  # scikit-learn takes a second to load.
 
-    by_user = summing(usage.users, int(usage.users.max()) + 1)
+    by_user = csr_array((np.ones(len(usage.log)), (usage.users, np.arange(len(usage.log)))))
     mixes = _shares(by_user[placed] @ usage.counts)
     random = np.random.default_rng(seed)
     # The more active users show the groups most clearly. The others join the nearest afterwards.

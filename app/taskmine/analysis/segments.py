@@ -56,7 +56,7 @@ class Segment:
             column = sessions.attribute(log, self.attribute)
             keep &= column.is_in(self.values).fill_null(False).to_numpy()
             if not keep.any():
-                values = listing(column.drop_nulls().unique().sort().to_list())
+                values = listing([repr(value) for value in column.drop_nulls().unique().sort()])
                 raise InputError(
                     f"“{self.describe()}” holds no session. The values of {column.name}: {values}."
                 )

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from taskmine.analysis.anatomy import marks
 from taskmine.analysis.segments import listing
 from taskmine.errors import InputError
 from taskmine.log import Log, offsets_of
@@ -84,10 +85,8 @@ def holding(log: Log, operations: Sequence[str]) -> NDArray[np.bool_]:
 
 
 def marked_events(log: Log, operations: Sequence[str]) -> NDArray[np.bool_]:
-    wanted = np.zeros(len(log.operations), dtype=np.bool_)
     for name in operations:
         if name not in log.code_of:
             close = get_close_matches(name, log.operations, n=1)
             raise InputError(f"The log has no operation {name!r}." + (f" Try {close[0]!r}." if close else ""))
-        wanted[log.code_of[name]] = True
-    return wanted[log.events]
+    return marks(log, operations)[log.events]

@@ -70,13 +70,6 @@ def presence(counts: csr_array) -> csr_array:
     return csr_array((np.ones(counts.nnz), counts.indices, counts.indptr), shape=counts.shape)
 
 
-def summing(group: NDArray[np.int64], groups: int) -> csr_array:
-    """The matrix that, multiplied with a table of sessions, adds up each group's rows."""
-    return csr_array(
-        (np.ones(len(group)), group, np.arange(len(group) + 1)), shape=(len(group), groups)
-    ).T.tocsr()
-
-
 def totals(
     table: csr_array,
     group: NDArray[np.int64],
@@ -84,7 +77,7 @@ def totals(
     weights: NDArray[np.float64] | None = None,
     first_row: int = 0,
 ) -> NDArray[np.float64]:
-    """The same sums as a dense table, for as many rows from `first_row` on as `group` has."""
+    """Each group's rows, added up. `group` and `weights` are of the rows from `first_row` on."""
     tasks = table.shape[1]
     sums = np.zeros(groups * tasks)
     for first in range(0, len(group), SESSIONS_PER_PIECE):

@@ -51,7 +51,7 @@ class _Cache(FunctionCache):
     def _is_filled(self) -> bool:
         try:
             return bool(self._cache_file._load_index())  # type: ignore[no-untyped-call]
-        except (AttributeError, ImportError):  # An earlier version's index names a type that has gone.
+        except (AttributeError, ImportError):  # After an upgrade, the index may name a type that has gone.
             self.flush()  # type: ignore[no-untyped-call]
             return False
 

@@ -17,6 +17,7 @@ NO_USER = "no user"
 NO_TIME = "no time"
 BAD_TIME = "unreadable time"
 TOO_LONG = f"a name or id is longer than the limit of {limits.MAX_NAME_LENGTH:,} characters"
+_MIDNIGHT = r"(?i)[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am) ?(z|[+-][\d:]+)?$"
 
 
 class _Batch:
@@ -88,7 +89,7 @@ def extract_events(
 def time_column(columns: Mapping[str, pl.Series], height: int, layout: Layout) -> pl.Series:
     batch = _Batch(columns, height)
     if layout.date:
-        day = batch.first_filled([layout.date]).str.replace(r"[ T]\d\d?:\d\d.*$", "")
+        day = batch.first_filled([layout.date]).str.replace(_MIDNIGHT, "")
         return day + " " + batch.first_filled(layout.time)
     main = batch.raw(layout.time[0])
     return main if len(layout.time) == 1 or not main.has_nulls() else batch.first_filled(layout.time)

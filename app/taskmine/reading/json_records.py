@@ -129,19 +129,20 @@ def _start_of_list(name: str, head: bytes, start: int) -> int | None:
     return max(lists)[-1] if lists else None
 
 
-def _kind_at(data: bytes, start: int) -> list[str] | None:
-    """What the record here has in common with others of its log: its operation's key, or else all keys."""
+def _kind_at(data: bytes, start: int) -> object:
+    """What the record here has in common with the others of its log. None if it cannot be read."""
     try:
         record, _ = json.JSONDecoder().raw_decode(
             data[start : start + 2**16].decode(errors="replace").lstrip()
         )
     except (ValueError, RecursionError):
         return None
-    keys = sorted(record) if isinstance(record, dict) else []
-    return best_fits(DEEDS, keys) or keys
+    if not isinstance(record, dict):
+        return [type(item) for item in record[:1]] if isinstance(record, list) else None
+    return (deeds, roles_named(record)) if (deeds := best_fits(DEEDS, list(record))) else set(record)
 
 
-def _refuse_like_list(name: str, kind: list[str] | None, around: bytes) -> None:
+def _refuse_like_list(name: str, kind: object, around: bytes) -> None:
     """Only one list is read, so another of the same records would be lost without a word."""
     for other in islice(re.finditer(rb'"([^"\\]{0,200})"\s*:\s*\[(?=\s*[\[{])', around), _LISTS_EXAMINED):
         if kind is not None and _kind_at(around, other.end()) == kind:

@@ -40,7 +40,7 @@ USUAL_NAMES: dict[str, tuple[frozenset[str], ...]] = {
         _names(_PEOPLE, "id"),
         _names(_PEOPLE) - {"client"} | _names("anonymousid"),
         _names("deviceid useremail email") | _names(_PEOPLE, "email"),
-        _names("performed executed done triggered", "by"),
+        _names("performed", "by"),
         _names("cip"),  # A W3C log's client address.
     ),
     "time": (

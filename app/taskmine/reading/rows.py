@@ -133,7 +133,8 @@ class RowReader:
         spellings = list(
             {spell(name) for name in headings for spell in (str, str.lower, str.upper, str.title)}
         )
-        suspects = (events["fault"].is_not_null() | events["operation"].is_in(spellings)).arg_true()
+        is_named = events["operation"].is_in(spellings) | events["session"].is_in(spellings)
+        suspects = (events["fault"].is_not_null() | is_named).arg_true()
         if FAULT in rows:
             suspects = suspects.filter(rows[FAULT][suspects].is_null())
         if suspects.is_empty():
@@ -153,11 +154,12 @@ class RowReader:
         names = [text.name.lower() for text in texts]
         if len(names) < 2 or any(map(str.isdecimal, names)):
             return
-        cells = pl.concat_list(texts).list.sort()
-        for row in (pl.select(cells == sorted(names)).to_series() & ~is_filler).arg_true().head(1):
+        shared = pl.concat_list(texts).list.set_intersection(pl.lit(names))
+        is_header = shared.list.contains(self._operation.lower()) & (2 * shared.list.len() > len(names))
+        for row in (pl.select(is_header).to_series() & ~is_filler).arg_true().head(1):
             raise InputError(
-                f"{self.name}, line {rows[LINE][row]:,}: the header comes again, with its columns in another "
-                "order. Save each part as a file of its own."
+                f"{self.name}, line {rows[LINE][row]:,}: the header comes again, with other columns or in "
+                "another order. Save each part as a file of its own."
             )
 
 

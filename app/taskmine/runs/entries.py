@@ -13,7 +13,7 @@ from taskmine.store.tables.runs import Choice, Ranking, Rating, StoredPattern
 
 LABELLED_OPERATIONS = 3
 
-_CHOICES = select(Choice).filter_by(dataset_id=bindparam("dataset"))
+_CHOICES = select(Choice).filter_by(dataset_id=bindparam("dataset")).execution_options(populate_existing=True)
 _RATINGS = (
     select(Rating.key, func.avg(Rating.value), func.count())
     .where(Rating.dataset_id == bindparam("dataset"))

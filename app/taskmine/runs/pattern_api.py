@@ -25,7 +25,7 @@ def change_pattern(db: Db, pattern_id: int, change: PatternChange) -> PatternDet
     """Name a pattern, or dismiss or merge a task. The choice holds in every run of the dataset."""
     entry = fetch_entry(db, pattern_id)
     if "name" in change.model_fields_set:
-        choices.set_name(db, entry.pattern, change.name)
+        choices.set_name(db, entry, change.name)
     if "dismissed" in change.model_fields_set:
         choices.set_dismissed(db, entry, change.dismissed)
     if "merged_into" in change.model_fields_set:
@@ -55,23 +55,23 @@ def list_supporting_sessions(db: Db, pattern_id: int, view: Viewed, paging: Page
 
 @router.put("/patterns/{pattern_id}/rating")
 def rate_pattern(db: Db, me: Me, pattern_id: int, rating: NewRating) -> PatternDetail:
-    pattern = fetch_entry(db, pattern_id).pattern
-    choices.rate(db, pattern, me, rating.value, rating.reason)
+    entry = fetch_entry(db, pattern_id)
+    choices.rate(db, entry, me, rating.value, rating.reason)
     if rating.name is not None:
-        choices.set_name(db, pattern, rating.name)
+        choices.set_name(db, entry, rating.name)
     db.commit()
     return _detail(db, pattern_id)
 
 
 @router.delete("/patterns/{pattern_id}/rating", status_code=204)
 def withdraw_rating(db: Db, me: Me, pattern_id: int) -> None:
-    choices.withdraw_rating(db, fetch_entry(db, pattern_id).pattern, me)
+    choices.withdraw_rating(db, fetch_entry(db, pattern_id), me)
     db.commit()
 
 
 @router.get("/patterns/{pattern_id}/ratings", response_model=Page[RatingReply])
 def list_pattern_ratings(db: Db, pattern_id: int, paging: Paged) -> object:
-    return paging.of_list(choices.ratings_of(db, fetch_entry(db, pattern_id).pattern))
+    return paging.of_list(choices.ratings_of(db, fetch_entry(db, pattern_id)))
 
 
 def _detail(db: Session, pattern_id: int) -> PatternDetail:

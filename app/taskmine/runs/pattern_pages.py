@@ -50,7 +50,7 @@ def evidence_page(request: Request, db: Db, pattern_id: int, view: Viewed, offse
         examples=found,
         is_long=is_long,
         rows=rows_of(entry, found, view.order),
-        ratings=choices.ratings_of(db, entry.pattern) if entry.rating.count else [],
+        ratings=choices.ratings_of(db, entry) if entry.rating.count else [],
         neighbours=neighbours(db, entry),
         **_task_context(db, entry, digest.anatomy),
     )
@@ -77,17 +77,17 @@ def rating_form(
     name_shown: Annotated[str, Form()] = "",
     reason: Annotated[str, Form(max_length=5_000)] = "",
 ) -> Response:
-    pattern = fetch_entry(db, pattern_id).pattern
+    entry = fetch_entry(db, pattern_id)
     if value is not None:
-        choices.rate(db, pattern, me, value, reason.strip())
+        choices.rate(db, entry, me, value, reason.strip())
     if name != name_shown:  # An untouched field must not undo a name that a colleague gave meanwhile.
-        choices.set_name(db, pattern, name.strip())
+        choices.set_name(db, entry, name.strip())
     db.commit()
     return render(
         request,
         "patterns/saved.html",
         entry=fetch_entry(db, pattern_id),
-        ratings=choices.ratings_of(db, pattern),
+        ratings=choices.ratings_of(db, entry),
         name=name,
         reason_waits=value is None and bool(reason.strip()),
     )

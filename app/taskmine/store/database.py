@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     URL,
@@ -66,8 +66,15 @@ def connect_to_file(path: Path) -> Engine:
     return engine
 
 
+class _Session(Session):
+    """Its `info` holds what the current transaction has read."""
+
+
+event.listen(_Session, "after_transaction_end", lambda db, _: db.info.clear())
+
+
 def open_session(engine: Engine) -> Session:
-    return Session(engine, expire_on_commit=False)
+    return _Session(engine, expire_on_commit=False)
 
 
 def is_sqlite(database: Engine | Connection) -> bool:
@@ -124,11 +131,10 @@ def insert_in_steps(db: Session, table: type[Base], rows: Iterable[dict[str, Any
 
 def once_a_transaction(db: Session, key: Hashable, read: Callable[[], Value]) -> Value:
     """`read()`, or what it gave before, unless there has been a commit or a rollback since."""
-    transaction, value = db.info.get(key, (None, None))
-    if transaction is None or transaction is not db.get_transaction():
-        value = read()
-        db.info[key] = (db.get_transaction(), value)
-    return cast(Value, value)
+    if key not in db.info:
+        db.info[key] = read()
+    value: Value = db.info[key]
+    return value
 
 
 def _connect_to_postgresql(url: URL) -> Engine:

@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from taskmine.log import marked
+
 CONTEXT_LETTERS = 36  # About what fits on one line before the opening bar.
 LONGEST_GAP_STEPS = 3
 UNFOLDED_STEPS = 60
@@ -51,16 +53,11 @@ class Marker:
     @cached_property
     def is_expected(self) -> NDArray[np.bool_]:
         """Per operation: whether it is a member or background, and so no outlier."""
-        return self._marks(self.members | self.background)
+        return marked(self.members | self.background, len(self.operations))
 
     @cached_property
     def _is_member(self) -> NDArray[np.bool_]:
-        return self._marks(self.members)
-
-    def _marks(self, codes: frozenset[int]) -> NDArray[np.bool_]:
-        marks = np.zeros(len(self.operations), np.bool_)
-        marks[list(codes)] = True
-        return marks
+        return marked(self.members, len(self.operations))
 
     def excerpt(self, events: NDArray[np.integer], start: int, stop: int) -> Excerpt:
         letters = max(len(self.operations[code]) for code in events[max(start - 2, 0) : start + 1].tolist())

@@ -7,9 +7,12 @@ from taskmine.web.forms import form_fields
 
 _LABELS = {"--" + name.replace("_", "-"): field.label for name, field in form_fields(MiningOptions).items()}
 _LABELS |= {"--gap": "Idle gap", "--rename": "Rename", "--drop": "Drop", "--where": "Where"}
-_COMMAND = re.compile(r" Try: --(?:rename|drop) .*", re.DOTALL)
-# What stands in quotation marks is the user's own text.
-_QUOTED_OR_FLAG = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|“[^”]*”| \(--method tasks\)|(?<!\S)--[a-z-]+""")
+# What stands in quotation marks is the user's own text, and is passed over.
+_PARTS = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|“[^”]*”"""
+    r"|(?P<rule> Try: --(?:rename|drop) .*)|(?P<aside> \(--method tasks\))|(?P<flag>(?<!\S)--[a-z-]+)",
+    re.DOTALL,
+)
 
 
 def for_a_page(message: str) -> str:
@@ -18,16 +21,17 @@ def for_a_page(message: str) -> str:
     "Raise “Min support”, or use the task list. '--all' is odd."
     """
 
-    def reworded(found: re.Match[str]) -> str:
-        if found[0] in _LABELS:
-            return f"“{_LABELS[found[0]]}”"
-        return "" if found[0].startswith(" (") else found[0]
+    def reworded(part: re.Match[str]) -> str:
+        if part["flag"] in _LABELS:
+            return f"“{_LABELS[part['flag']]}”"
+        return "" if part["rule"] or part["aside"] else part[0]
 
-    return _QUOTED_OR_FLAG.sub(reworded, _COMMAND.sub("", message))
+    return _PARTS.sub(reworded, message)
 
 
 def remedy_for(note: str) -> str:
     """Where to act on a ranking's note: "clean", "options", or nowhere."""
-    if _COMMAND.search(note):
+    parts = list(_PARTS.finditer(note))
+    if any(part["rule"] for part in parts):
         return "clean"
-    return "options" if any(found in _LABELS for found in _QUOTED_OR_FLAG.findall(note)) else ""
+    return "options" if any(part["flag"] in _LABELS for part in parts) else ""

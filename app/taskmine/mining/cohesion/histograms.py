@@ -10,10 +10,10 @@ from taskmine.mining.baskets import Baskets, Partners, bit_rows, count_shared
 from taskmine.mining.budget import Budget
 from taskmine.mining.cohesion.branch import Branch, fill_branch
 from taskmine.mining.cohesion.live import Few, read_sessions, take_sessions
-from taskmine.mining.cohesion.median import Batch, Tally, step_onto
+from taskmine.mining.cohesion.median import Batch, step_onto
 from taskmine.mining.cohesion.shelves import HEADER, Spans
 from taskmine.mining.cohesion.spans import SpanFinder
-from taskmine.mining.compiled import Ints, kernel
+from taskmine.mining.compiled import Ints, Words, kernel
 from taskmine.mining.index import LogIndex, Runs
 from taskmine.mining.outliers import Scratch, mark_members
 
@@ -40,10 +40,8 @@ def capped_histograms(index: LogIndex, sets: Sequence[Ints], cutoff: float) -> l
             ranks = np.sort([baskets.rank_of[sets[number]] for number in numbers]).astype(np.int32)
             batch, branch = Batch.of(root - 1 - ranks[:, :-1]), _branch_of(spans, root, partners)
             bars = np.zeros((len(numbers), slack_of(size, cutoff) + 2), np.int32)
-            tally = Tally(
-                branch.held[0].copy(), branch.near[0].copy(), bars[0], Few.for_spans(len(branch.spans))
-            )
-            _fill_bars(index.runs, partners, branch, batch, tally, scratch, bars)
+            bitsets, few = (branch.held[0].copy(), branch.near[0].copy()), Few.for_spans(len(branch.spans))
+            _fill_bars(index.runs, partners, branch, batch, bitsets, few, scratch, bars)
             found |= dict(zip(numbers, bars, strict=True))
     return [found[number] for number in range(len(sets))]
 
@@ -61,18 +59,25 @@ def _branch_of(spans: Spans, root: int, partners: Partners) -> Branch:
 
 @kernel
 def _fill_bars(
-    runs: Runs, partners: Partners, branch: Branch, batch: Batch, tally: Tally, scratch: Scratch, bars: Ints
+    runs: Runs,
+    partners: Partners,
+    branch: Branch,
+    batch: Batch,
+    bitsets: tuple[Words, Words],
+    few: Few,
+    scratch: Scratch,
+    bars: Ints,
 ) -> None:
-    beyond = bars.shape[1] - 1
+    (held, live), beyond = bitsets, bars.shape[1] - 1
     for row in range(len(bars)):
         members, word = batch.members[row], 0
-        step_onto(partners, branch, batch.partners[row], members, tally)
-        bars[row, beyond] = count_shared(tally.held, tally.held)
+        step_onto(partners, branch, batch.partners[row], members, held, live)
+        bars[row, beyond] = count_shared(held, held)
         mark_members(members, scratch, 1)
-        while word < len(tally.live):
-            sessions, word = take_sessions(branch, tally.live, word, tally.few)
-            read_sessions(runs, members, sessions, 0, tally.few, scratch)
+        while word < len(live):
+            sessions, word = take_sessions(branch, live, word, few)
+            read_sessions(runs, members, sessions, 0, few, scratch)
             for session in range(sessions):
                 bars[row, beyond] -= 1
-                bars[row, min(tally.few.outliers[session], beyond)] += 1
+                bars[row, min(few.outliers[session], beyond)] += 1
         mark_members(members, scratch, 0)

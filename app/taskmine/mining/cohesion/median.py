@@ -79,7 +79,7 @@ def find_medians(
     for row in range(count):
         if is_raised(stop):
             break
-        size = step_onto(partners, branch, batch.partners[row], batch.members[kept], tally)
+        size = step_onto(partners, branch, batch.partners[row], batch.members[kept], tally.held, tally.live)
         members, slack = batch.members[kept, :size], goal.slack - (batch.members.shape[1] - size)
         if slack >= 0:
             support = batch.supports[kept] = count_shared(tally.held, tally.held)
@@ -92,15 +92,17 @@ def find_medians(
 
 
 @subroutine
-def step_onto(partners: Partners, branch: Branch, rows: Ints, members: Ints, tally: Tally) -> int:
+def step_onto(
+    partners: Partners, branch: Branch, rows: Ints, members: Ints, own_held: Words, own_live: Words
+) -> int:
     """Find a candidate's members, sessions and live spans, and give its size."""
     held, live, members[0], size = branch.held[rows[0]], branch.near[rows[0]], partners.root_code, 1
     for place in range(len(rows)):
         members[place + 1] = PADDING
         if rows[place] != PADDING:
-            intersect(held, branch.held[rows[place]], tally.held)
-            intersect(live, branch.near[rows[place]], tally.live)
-            held, live, members[size], size = tally.held, tally.live, partners.codes[rows[place]], size + 1
+            intersect(held, branch.held[rows[place]], own_held)
+            intersect(live, branch.near[rows[place]], own_live)
+            held, live, members[size], size = own_held, own_live, partners.codes[rows[place]], size + 1
     return size
 
 
