@@ -57,7 +57,7 @@ def test_the_evidence_of_listed_merged_and_typed_patterns(site, forbid_the_log):
 
 
 def test_warming_up_stores_nothing_and_leaves_pages_working(site, monkeypatch):
-    monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr("gc.callbacks", [])
     monkeypatch.setattr("gc.set_threshold", lambda _: None)
     with ThreadPoolExecutor(1) as thread:
         thread.submit(warm_up, site.app).result()

@@ -1,6 +1,7 @@
 """Work that would otherwise slow each page's first visit."""
 
 import gc
+import sys
 from contextlib import suppress
 
 import anyio
@@ -27,10 +28,22 @@ def warm_up(app: FastAPI) -> None:
     # These load modules on first use.
     windows([0], [0])
     anyio.run(anyio.to_thread.run_sync, _start_polars)
-    # A collection that walks the libraries and the app stalls a page for a tenth of a second.
-    gc.collect()
-    gc.freeze()
+    _spare_modules_from_collections()
+
+
+def _spare_modules_from_collections() -> None:
+    """A collection that walks the libraries stalls a page for a tenth of a second. Some are loaded later."""
+    frozen = 0
+
+    def freeze_new_modules(phase: str, _: object) -> None:
+        nonlocal frozen
+        if phase == "stop" and len(sys.modules) > frozen:
+            frozen = len(sys.modules)
+            gc.freeze()
+
+    gc.callbacks.append(freeze_new_modules)
     gc.set_threshold(5_000)
+    gc.collect()
 
 
 def _start_polars() -> None:
