@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -27,10 +28,15 @@ def rows(folder: Path) -> Iterator[tuple[str, ...]]:
         f"{ours / bare:.1f}× as long",
     )
 
-    peer = _quickest(3, sys.executable, Path(__file__).with_name("peer.py"), *VISUAL_STUDIO)
+    works = {"peer": partial(process, sys.executable, Path(__file__).with_name("peer.py"), *VISUAL_STUDIO)}
     for options in ((), ("--method", "cohesion", "--min-support", "10%")):
-        ours = _quickest(3, TASKMINE, "mine", *VISUAL_STUDIO, *READING, *options)
         name = " ".join(["taskmine mine", *options])
+        works[name] = partial(process, TASKMINE, "mine", *VISUAL_STUDIO, *READING, *options)
+    # Each runs once in a round, so that a slow spell of the machine meets them all.
+    rounds = [{name: work().seconds for name, work in works.items()} for _ in range(5)]
+    seconds = {name: min(each[name] for each in rounds) for name in works}
+    peer = seconds.pop("peer")
+    for name, ours in seconds.items():
         yield f"`{name}`", f"{ours:.2f}", "pandas and mlxtend", f"{peer:.2f}", f"{peer / ours:.1f}× as fast"
 
     with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "kernels")):

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benchmarks.server.team import Team
 from taskmine.store.database import open_session
 from taskmine.store.tables.base import Base, Staged
-from taskmine.store.tables.datasets import LogBlock, StoredLog
+from taskmine.store.tables.datasets import LogBlock, LogStrip, StoredLog
 from taskmine.store.tables.jobs import ACTIVE, Job
 
 STAGED = [mapper.class_ for mapper in Base.registry.mappers if issubclass(mapper.class_, Staged)]
@@ -47,8 +47,10 @@ class Audit:
 
     def _blocks(self, dataset: int) -> list[int]:
         query = select(LogBlock.sessions, LogBlock.events).join(StoredLog).filter_by(dataset_id=dataset)
+        strips = select(LogStrip.name, LogStrip.steps).join(StoredLog).filter_by(dataset_id=dataset)
+        queries = query.order_by(LogBlock.number), strips.order_by(LogStrip.name, LogStrip.number)
         with open_session(self.team.engine) as db:
-            return [hash(tuple(row)) for row in db.execute(query.order_by(LogBlock.number))]
+            return [hash(tuple(row)) for each in queries for row in db.execute(each)]
 
     def _patterns(self, run: int, method: str) -> list[tuple]:
         items = self.team.get(f"/runs/{run}/patterns", method=method, limit=1000)["items"]
