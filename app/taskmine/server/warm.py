@@ -1,16 +1,17 @@
 """Work that would otherwise slow each page's first visit."""
 
+import asyncio
 import gc
 import sys
 from contextlib import suppress
 
-import anyio
 import polars as pl
 from fastapi import FastAPI
 from sqlalchemy import Engine, Integer
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import make_transient_to_detached
 from sqlalchemy.orm.exc import ObjectDeletedError
+from starlette.concurrency import run_in_threadpool
 
 from taskmine.mining.evidence import windows
 from taskmine.store.database import by_id, open_session
@@ -27,7 +28,7 @@ def warm_up(app: FastAPI) -> None:
     app.openapi()
     # These load modules on first use.
     windows([0], [0])
-    anyio.run(anyio.to_thread.run_sync, _start_polars)
+    asyncio.run(run_in_threadpool(_start_polars))
     _spare_modules_from_collections()
 
 
