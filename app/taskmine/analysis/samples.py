@@ -39,7 +39,7 @@ def by_transition(usage: Usage, transitions: tuple[Transition, ...]) -> Iterator
     for first, piece in usage.pieces():
         folded, (_, start, stop) = steps(piece), piece.occurrences
         moves = folded.moves
-        moves = moves[np.isin(folded.task[moves - 1].astype(np.int64) * tasks + folded.task[moves], pairs)]
+        moves = moves[np.isin(folded.pairs_at(moves, tasks), pairs)]
         second = folded.occurrence[moves]
         figures = {
             "session": folded.session[moves],

@@ -53,6 +53,10 @@ class Steps(NamedTuple):
         """The steps that follow another in their session."""
         return np.flatnonzero(self.session[1:] == self.session[:-1]) + 1
 
+    def pairs_at(self, moves: NDArray[np.intp], tasks: int) -> NDArray[np.int64]:
+        """Each move as one number: the task that it leaves times `tasks`, plus the task that it reaches."""
+        return self.task[moves - 1].astype(np.int64) * tasks + self.task[moves]
+
 
 def steps(usage: Usage) -> Steps:
     session, task = usage.session_of, usage.occurrences.task
@@ -65,7 +69,7 @@ def steps(usage: Usage) -> Steps:
 def sequences(usage: Usage) -> tuple[Sequences, NDArray[np.int8]]:
     """Also gives each session's place among the routes, or -1."""
     pairs, keys, moving = [], [], 0
-    # A route's key is the sum of a random number for each task in its place. Two differ but for 1 in 2^64.
+    # A route's key is the sum of a random number for each task in its place. Two share one 1 time in 2^64.
     draws = np.random.default_rng(0).integers(2**64, size=(LONGEST_ROUTE, len(usage.tasks)), dtype=np.uint64)
     for first, piece in usage.pieces():
         folded = steps(piece)
@@ -90,8 +94,7 @@ def sequences(usage: Usage) -> tuple[Sequences, NDArray[np.int8]]:
 def _pairs(folded: Steps, tasks: int) -> pl.DataFrame:
     """How often, and in how many sessions, each task follows each other."""
     moves = folded.moves
-    pair = folded.task[moves - 1].astype(np.int64) * tasks + folded.task[moves]
-    ordered = np.sort(pair << 32 | folded.session[moves])
+    ordered = np.sort(folded.pairs_at(moves, tasks) << 32 | folded.session[moves])
     firsts = np.flatnonzero(np.diff(ordered >> 32, prepend=-1))
     source, target = np.divmod(ordered[firsts] >> 32, max(tasks, 1))
     count = np.diff(firsts, append=len(ordered))
